@@ -1,0 +1,31 @@
+"""The moments of landmark distances without numba."""
+
+import numpy as np
+from scipy import stats
+from scipy.spatial.distance import pdist
+
+ONE, OTHER = np.triu_indices(68, 1)
+
+
+def with_scipy(clip: np.ndarray) -> np.ndarray:
+    distances = np.stack([pdist(frame) for frame in clip])
+    moments = distances.var(axis=0), stats.skew(distances), stats.kurtosis(distances, fisher=False)
+    return np.stack(moments, axis=1)
+
+
+def with_numpy(clip: np.ndarray) -> np.ndarray:
+    """Vectorized, in the clip's own precision, with contiguous gathers and few temporaries."""
+    x, y = np.ascontiguousarray(clip.T)
+    across, down = x[ONE], y[ONE]
+    across -= x[OTHER]
+    down -= y[OTHER]
+    across *= across
+    down *= down
+    across += down
+    centred = np.sqrt(across, out=across)
+    centred -= centred.mean(axis=1, keepdims=True)
+    squares = np.multiply(centred, centred, out=down)
+    variance = squares.mean(axis=1)
+    third = np.einsum("pf,pf->p", squares, centred) / len(clip)
+    fourth = np.einsum("pf,pf->p", squares, squares) / len(clip)
+    return np.stack([variance, third / variance**1.5, fourth / variance**2], axis=1)

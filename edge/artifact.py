@@ -1,0 +1,152 @@
+"""The `.efm` file: a zip of a manifest, arrays and networks. See docs/artifact.md."""
+
+import hashlib
+import io
+import json
+import os
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgefer.edge.arrays import Array
+from edgefer.edge.errors import ModelError
+from edgefer.edge.files import write_atomically
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+LARGEST_BYTES = 1 << 30
+LARGEST_MANIFEST_BYTES = 1 << 20
+EMBEDDED_FOLDER = Path(__file__).parent / "models"
+EMBEDDED_MODELS = ("default", "geometry")
+_EMBEDDED_PARTS = ("detector", "landmarker")
+_MANIFEST_FIELDS = {
+    "recipe": str,
+    "recognizer": str,
+    "labels": list,
+    "landmarker": str,
+    "preprocessing": dict,
+    "card": dict,
+}
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """The content of one `.efm` file.
+
+    Attributes:
+        recipe: The name under which it was trained.
+        recognizer: The runtime code that runs it; several recipes may share one.
+        landmarker: The kind of landmarks that it was trained on.
+        preprocessing: The settings that the recognizer needs.
+        card: For people: data, terms, split and measured figures.
+        networks: Serialized networks by file name, such as `expression.onnx`.
+        name: How messages refer to it.
+    """
+
+    recipe: str
+    recognizer: str
+    labels: list[str] = field(default_factory=list)
+    landmarker: str = "embedded"
+    preprocessing: dict[str, Any] = field(default_factory=dict)
+    card: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, Array] = field(default_factory=dict)
+    networks: dict[str, bytes] = field(default_factory=dict)
+    name: str = "the model"
+
+    def manifest(self) -> dict[str, Any]:
+        fields = {key: getattr(self, key) for key in _MANIFEST_FIELDS}
+        return {"format_version": FORMAT_VERSION, **fields}
+
+    def to_bytes(self) -> bytes:
+        members = dict(self.networks)
+        for name, array in self.arrays.items():
+            np.save(content := io.BytesIO(), array, allow_pickle=False)
+            members[f"{name}.npy"] = content.getvalue()
+        manifest = self.manifest()
+        manifest["members"] = {name: _checksum(data) for name, data in members.items()}
+        manifest["checksum"] = _manifest_checksum(manifest)
+        members[MANIFEST] = json.dumps(manifest, indent=1).encode()
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name, data in members.items():
+                # A bare ZipInfo has a fixed date, so equal models give equal files.
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+        return packed.getvalue()
+
+    def save(self, path: Path) -> None:
+        write_atomically(path, self.to_bytes())
+
+
+def artifact_path(model: str | os.PathLike[str]) -> Path:
+    """The file behind an embedded model's name, or the path as given."""
+    if model in EMBEDDED_MODELS + _EMBEDDED_PARTS:
+        return EMBEDDED_FOLDER / f"{model}.efm"
+    return Path(model)
+
+
+def load_artifact(model: str | os.PathLike[str]) -> Artifact:
+    """Read and verify an artifact. Nothing in it is executed or written to disk."""
+    path, name = artifact_path(model), os.fspath(model)
+    if not path.is_file():
+        raise ModelError(
+            f"no model {name}: give an .efm file or one of {', '.join(EMBEDDED_MODELS)}"
+        )
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive, name)
+    except ModelError:
+        raise
+    except PermissionError as error:
+        raise ModelError(f"cannot read {name}: {error.strerror}") from error
+    # Damage surfaces from zipfile, zlib, json and numpy as a dozen unrelated exception types.
+    except Exception as error:
+        raise ModelError(
+            f"{name} is damaged or no .efm file ({error}); copy or export it again"
+        ) from error
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> Artifact:
+    def read(member: str) -> bytes:
+        entry = archive.getinfo(member)
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{member} has an unknown compression")
+        with archive.open(entry) as file:
+            return file.read(entry.file_size)
+
+    unpacked_bytes = sum(entry.file_size for entry in archive.infolist())
+    manifest_bytes = archive.getinfo(MANIFEST).file_size
+    if unpacked_bytes > LARGEST_BYTES or manifest_bytes > LARGEST_MANIFEST_BYTES:
+        raise ModelError(f"{name} is too large: the limit is 1 GiB unpacked, 1 MiB of it manifest")
+    manifest = json.loads(read(MANIFEST))
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ModelError(
+            f"{name} has format version {manifest['format_version']}, newer than this edgefer "
+            f"reads ({FORMAT_VERSION}); upgrade edgefer"
+        )
+    if manifest.pop("checksum") != _manifest_checksum(manifest):
+        raise ValueError("the manifest does not match its checksum")
+    for key, kind in _MANIFEST_FIELDS.items():
+        if not isinstance(manifest[key], kind):
+            raise ValueError(f"{key} is no {kind.__name__}")
+    if set(archive.namelist()) != {MANIFEST, *manifest["members"]}:
+        raise ValueError("its members are not those that the manifest lists")
+    artifact = Artifact(name=name, **{key: manifest[key] for key in _MANIFEST_FIELDS})
+    for member, checksum in manifest["members"].items():
+        data = read(member)
+        if _checksum(data) != checksum:
+            raise ValueError(f"{member} does not match its checksum")
+        if member.endswith(".npy"):
+            artifact.arrays[member[:-4]] = np.load(io.BytesIO(data), allow_pickle=False)
+        else:
+            artifact.networks[member] = data
+    return artifact
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _manifest_checksum(manifest: dict[str, Any]) -> str:
+    return _checksum(json.dumps(manifest, sort_keys=True).encode())

@@ -1,0 +1,51 @@
+"""Facts about the computer that edgefer runs on."""
+
+import os
+import platform
+import re
+import resource
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+ROOT = Path("/")
+PACKAGES = ("edgefer", "numpy", "numba", "onnxruntime", "opencv-python-headless")
+
+
+def system_file(path: str) -> str:
+    """The text of a file under /proc or /sys; empty where the system has none."""
+    try:
+        return (ROOT / path).read_text(errors="replace").strip("\0\n ")
+    except OSError:
+        return ""
+
+
+def board_name() -> str:
+    processor = re.search(r"^model name\s*: (.+)", system_file("proc/cpuinfo"), re.MULTILINE)
+    return system_file("proc/device-tree/model") or (processor[1] if processor else "unknown")
+
+
+def usable_cores() -> int:
+    """A Jetson's low power modes take cores offline, and a service may be pinned to some."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def describe_board() -> dict[str, Any]:
+    return {"name": board_name(), "machine": platform.machine(), "cores": usable_cores()}
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for package in PACKAGES:
+        for distribution in metadata.distributions(name=package):
+            found.setdefault(package, distribution.version)
+    return found
+
+
+def peak_memory_mb() -> float:
+    """This process's largest resident size."""
+    # On Linux, getrusage would count the parent's peak too.
+    own = re.search(r"VmHWM:\s*(\d+)", system_file("proc/self/status"))
+    size = int(own[1]) * 1024 if own else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return round(size / 1e6, 1)

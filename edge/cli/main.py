@@ -1,0 +1,78 @@
+"""The entry point: commands, and how their failures become one line and an exit status."""
+
+import logging
+import os
+import sys
+
+import click
+
+from edgefer.edge.cli import interrupts
+from edgefer.edge.cli.bench import bench
+from edgefer.edge.cli.classify import classify
+from edgefer.edge.cli.info import info
+from edgefer.edge.cli.messages import silence_native_libraries, tell
+from edgefer.edge.cli.run import run
+from edgefer.edge.errors import EdgeferError, UsageError
+from edgefer.edge.limits import MOST_PIXELS
+from edgefer.edge.text import without_secrets
+
+
+@click.group(
+    commands=[run, classify, bench, info],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="edgefer")
+def edgefer() -> None:
+    """Name the facial expressions that a camera, a video or a photo shows.
+
+    Start with `edgefer run --camera 0`, or `edgefer run --demo` without a camera.
+    """
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def main() -> None:
+    # These are read when NumPy and OpenCV load. Their idle thread pools cost time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MOST_PIXELS))
+    silence_native_libraries()
+    log = logging.getLogger("edgefer")
+    log.addHandler(_Teller())
+    log.setLevel(logging.INFO)
+    interrupts.install()
+    sys.exit(_exit_status())
+
+
+def _exit_status() -> int:
+    try:
+        with edgefer.make_context("edgefer", sys.argv[1:]) as context:
+            status: int = edgefer.invoke(context) or 0
+        sys.stdout.flush()
+    except click.exceptions.Exit as finished:
+        return finished.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "edgefer"
+        tell(f"{without_secrets(error.format_message())} See `{command} --help`.")
+        return 2
+    except interrupts.Interrupted as interruption:
+        return 128 + interruption.signal_number
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except EdgeferError as error:
+        tell(error)
+        return 2 if isinstance(error, UsageError) else 1
+    except Exception as error:
+        if os.environ.get("EDGEFER_DEBUG"):
+            raise
+        tell(f"{type(error).__name__}: {without_secrets(str(error))}; EDGEFER_DEBUG=1 shows more")
+        return 1
+    return status

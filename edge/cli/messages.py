@@ -1,0 +1,33 @@
+"""What the command line prints besides results."""
+
+import os
+import sys
+
+from edgefer.edge.text import printable
+
+
+def tell(message: object) -> None:
+    """One line on standard error."""
+    print(f"edgefer: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr, flush=True)
+
+
+def silence_native_libraries() -> None:
+    """libjpeg, libpng and the engines write to descriptor 2; let only our own lines through."""
+    if sys.stderr is not None and not os.environ.get("EDGEFER_DEBUG"):
+        sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
+class Failures:
+    """Inputs that failed. Each is reported when it happens, and the rest of the work goes on."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def report(self, problem: object) -> None:
+        tell(problem)
+        self.count += 1
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.count else 0

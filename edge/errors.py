@@ -1,0 +1,21 @@
+"""The errors that edgefer raises. Each message is one line: what failed, and what to try."""
+
+
+class EdgeferError(Exception):
+    """The root of all errors that a user can put right."""
+
+
+class UsageError(EdgeferError, ValueError):
+    """An argument or setting is wrong."""
+
+
+class SourceError(EdgeferError):
+    """A camera, stream or file gives no frames."""
+
+
+class ModelError(EdgeferError):
+    """An artifact or network is missing, damaged or unsuitable."""
+
+
+class OutputError(EdgeferError):
+    """A result cannot be written."""

@@ -1,0 +1,1 @@
+"""Finding faces, following their landmarks and cutting aligned crops."""

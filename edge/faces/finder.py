@@ -1,0 +1,80 @@
+"""Faces in one picture: the detector proposes, and the landmarker confirms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from edgefer.edge.arrays import Image, Points
+from edgefer.edge.faces.interfaces import Detector, Landmarker
+from edgefer.edge.faces.pose import Pose, cropped_pose, tracking_pose
+
+PHOTO_SHORT_SIDE = 540
+# A face needs more evidence to be found than to be kept, so a borderline one does not blink.
+PRESENCE_TO_FIND = 0.9
+PRESENCE_TO_KEEP = 0.5
+PRESENCE_TO_RETRY = 0.05
+SETTLED_SHIFT = 0.06
+MOST_PASSES = 3
+SMALLEST_SIDE = 14
+SAME_FACE_OFFSET = 0.25
+SPARE_CANDIDATES = 32
+
+
+class Sighting(NamedTuple):
+    landmarks: Points
+    pose: Pose
+    presence: float
+
+
+@dataclass
+class FaceFinder:
+    detector: Detector
+    landmarker: Landmarker
+    max_faces: int
+
+    def follow(self, image: Image, pose: Pose, least_presence: float) -> Sighting | None:
+        """The face near `pose`, if there is one inside the picture."""
+        sighting = self._settle(image, pose)
+        height, width = image.shape[:2]
+        centre = sighting.pose.centre
+        in_view = 0 <= centre.real < width and 0 <= centre.imag < height
+        if in_view and sighting.presence >= least_presence and sighting.pose.side >= SMALLEST_SIDE:
+            return sighting
+        return None
+
+    def search(self, image: Image, short_side: int, known: Sequence[Pose] = ()) -> list[Sighting]:
+        """Faces other than the `known` ones, largest first, as many as `max_faces` allows."""
+        room = self.max_faces - len(known)
+        if room <= 0:
+            return []
+        taken, found = list(known), []
+        for detection in self.detector.detect(image, short_side)[
+            : self.max_faces + SPARE_CANDIDATES
+        ]:
+            if _is_taken(detection.pose, taken):
+                continue
+            sighting = self.follow(image, detection.pose, PRESENCE_TO_FIND)
+            if sighting and not _is_taken(sighting.pose, taken):
+                taken.append(sighting.pose)
+                found.append(sighting)
+        return sorted(found, key=lambda sighting: -sighting.pose.side)[:room]
+
+    def in_photo(self, image: Image, *, cropped: bool = False) -> list[Sighting]:
+        """With `cropped`, the photo is taken on trust to be one tight face."""
+        if cropped:
+            return [self._settle(image, cropped_pose(image))]
+        return self.search(image, PHOTO_SHORT_SIDE)
+
+    def _settle(self, image: Image, pose: Pose) -> Sighting:
+        """Landmarks are best in a well-placed crop, so a crop that was far off is cut again."""
+        for _ in range(MOST_PASSES):
+            landmarks, presence = self.landmarker.locate(image, pose)
+            last, pose = pose, tracking_pose(landmarks)
+            shift = abs(pose.centre - last.centre) + abs(pose.axis - last.axis) / 2
+            if shift < SETTLED_SHIFT * pose.side or presence < PRESENCE_TO_RETRY:
+                break
+        return Sighting(landmarks, pose, presence)
+
+
+def _is_taken(pose: Pose, taken: Sequence[Pose]) -> bool:
+    return any(pose.offset_to(other) < SAME_FACE_OFFSET for other in taken)

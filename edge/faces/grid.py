@@ -1,0 +1,11 @@
+"""What the detector network's output means; shared by its training and its use."""
+
+STRIDE = 8
+FIRST_CELL = 2.5
+"""The pixel coordinate, on both axes, that cell 0 is centred on."""
+SMALLEST_SIDE = 20.0
+LARGEST_SIDE = 62.0
+"""The tracking squares, in pixels, that one pass finds. A face is about 0.7 of its square."""
+TYPICAL_SIDE = 35.0
+# Each cell holds a logit, the centre's offset in strides (x, y), log(side / TYPICAL_SIDE), roll.
+CHANNELS = 5

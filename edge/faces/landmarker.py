@@ -1,0 +1,24 @@
+"""The embedded 68-point landmarker."""
+
+import math
+
+from edgefer.edge.arrays import Image
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.engine import Engine
+from edgefer.edge.faces.interfaces import Fit
+from edgefer.edge.faces.pose import Pose, crop
+
+
+class EmbeddedLandmarker:
+    """Its network gives 68 points in the square's own units, then a logit for "a face is here"."""
+
+    kind = "embedded"
+
+    def __init__(self, artifact: Artifact, engine: Engine) -> None:
+        self._network = engine.load(artifact, "landmarker")
+        self._size: int = artifact.preprocessing["size"]
+
+    def locate(self, image: Image, pose: Pose) -> Fit:
+        output = self._network(crop(image, pose, self._size)[None])
+        presence = 0.5 + 0.5 * math.tanh(output[-1] / 2)
+        return Fit(pose.to_picture(output[:-1].reshape(-1, 2)), presence)

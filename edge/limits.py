@@ -1,0 +1,9 @@
+"""Defaults and limits that both the command line and the library state."""
+
+DEFAULT_MAX_FACES = 32
+MOST_FACES = 256
+MOST_THREADS = 64
+MOST_PIXELS = 1 << 27
+LONGEST_SIDE = 32000  # OpenCV warps address pixels with 16 bits
+ASSUMED_FPS = 30.0
+"""The frame rate of frames that come without times."""

@@ -1,0 +1,1 @@
+"""Where results go: the terminal, files and the network."""

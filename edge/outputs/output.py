@@ -1,0 +1,44 @@
+"""What all outputs have in common."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from edgefer.edge.errors import UsageError
+from edgefer.edge.results import Result
+from edgefer.edge.sources.frame import Frame, Source
+
+STANDARD_OUTPUT = "-"
+
+
+class Output(ABC):
+    def begin(self, source: Source) -> None:  # noqa: B027
+        """Called before each source's first frame."""
+
+    @abstractmethod
+    def write(self, frame: Frame, result: Result) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def refuse_overwrites(targets: Mapping[str, str], inputs: Iterable[Path]) -> None:
+    """Refuse outputs, given as paths by option name, that would replace an input or each other."""
+    owners = {_identity(path): f"the input {path}" for path in inputs}
+    for option, target in targets.items():
+        if target == os.devnull:
+            continue
+        identity = target if target == STANDARD_OUTPUT else _identity(Path(target))
+        if identity in owners:
+            raise UsageError(f"{option} {target} would overwrite {owners[identity]}; name another")
+        owners[identity] = f"the output of {option}"
+
+
+def _identity(path: Path) -> object:
+    """Equal for two names of one file, through links too."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino

@@ -1,0 +1,121 @@
+"""Results for a person at a terminal."""
+
+import time
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from edgefer.edge.outputs.lines import LineFile, LineOutput
+from edgefer.edge.outputs.output import STANDARD_OUTPUT, Output
+from edgefer.edge.results import Face, Result
+from edgefer.edge.sources.frame import Frame, Source
+from edgefer.edge.text import printable
+
+REDRAW_S = 0.12
+IDLE_REDRAW_S = 0.5
+BAR_WIDTH = 20
+FACE_WIDTH = 42
+MOST_BARS = 10
+
+
+class ChangesOutput(LineOutput):
+    """A plain line for each photo, and for each frame in which the labels change."""
+
+    def __init__(self, view: "LiveView | None" = None) -> None:
+        super().__init__(LineFile(STANDARD_OUTPUT))
+        self._view = view
+
+    def begin(self, source: Source) -> None:
+        self._shown: list[tuple[int, str | None]] | None = None
+
+    def write(self, frame: Frame, result: Result) -> None:
+        labels = [(face.id, face.label) for face in result.faces]
+        if labels == self._shown and not frame.is_photo:
+            return
+        self._shown = labels
+        when = "" if frame.is_photo else f" {frame.time_s:7.2f} s"
+        faces = ", ".join(map(_caption, result.faces)) or "no face"
+        line = printable(f"{frame.source}{when}  {faces}")
+        if self._view:
+            self._view.print_above(line)
+        else:
+            self._file.write(f"{line}\n")
+
+
+class LiveView(Output):
+    """Score bars, frame rate, latency and progress, redrawn in place on standard error."""
+
+    def __init__(self) -> None:
+        self._live = Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
+        self._pending: list[str] = []
+        self._latest: Result | None = None
+        self._live.start()
+
+    def begin(self, source: Source) -> None:
+        self._source, self._done, self._drawn = source, 0, 0
+        self._drawn_s, self._fps, self._latency_ms = time.monotonic(), 0.0, 0.0
+        self._busy_ms = 0.0
+
+    def write(self, frame: Frame, result: Result) -> None:
+        self._done += 1
+        self._busy_ms += result.latency_ms
+        self._latest = result
+        if time.monotonic() - self._drawn_s > (REDRAW_S if result.faces else IDLE_REDRAW_S):
+            self._draw(result)
+
+    def print_above(self, line: str) -> None:
+        self._pending.append(line)
+
+    def close(self) -> None:
+        if self._latest:
+            self._draw(self._latest)
+        self._live.stop()
+
+    def _draw(self, result: Result) -> None:
+        now, count = time.monotonic(), self._done - self._drawn
+        if count:
+            share = 0.25 if self._drawn else 1.0
+            self._fps += share * (count / (now - self._drawn_s) - self._fps)
+            self._latency_ms += share * (self._busy_ms / count - self._latency_ms)
+        self._drawn_s, self._drawn, self._busy_ms = now, self._done, 0.0
+        room = max(self._live.console.width // FACE_WIDTH, 1)
+        faces = Table.grid(padding=(0, 3))
+        faces.add_row(*map(_bars, result.faces[:room]))
+        others = ", ".join(map(_caption, result.faces[room:])) if result.faces else "no face"
+        self._live.update(Group(faces, Text(printable(others), "dim"), self._status()))
+        if self._pending:
+            self._live.console.print(Text("\n".join(self._pending)))
+            self._pending.clear()
+        self._live.refresh()
+
+    def _status(self) -> RenderableType:
+        source, row = self._source, Table.grid(padding=(0, 2))
+        cells: list[RenderableType] = [Text(printable(source.name), "bold")]
+        if source.length:
+            cells.append(ProgressBar(source.length, self._done, width=BAR_WIDTH))
+            cells.append(f"{self._done}/{max(source.length, self._done)}")
+        cells += [f"{self._fps:.0f} fps", f"{self._latency_ms:.1f} ms a frame"]
+        if source.is_live:
+            cells.append(f"{source.dropped} dropped")
+        row.add_row(*cells)
+        return row
+
+
+def _caption(face: Face) -> str:
+    return f"face {face.id} " + (f"{face.label} {face.confidence:.0%}" if face.label else "unsure")
+
+
+def _bars(face: Face) -> Text:
+    text = Text(printable(_caption(face)), no_wrap=True)
+    text.stylize("bold")
+    shown = sorted(face.scores, key=face.scores.__getitem__)[-MOST_BARS:]
+    for label, score in face.scores.items():
+        if label in shown:
+            filled = round(score * BAR_WIDTH)
+            text.append(f"\n{printable(label)[:12]:<12} ")
+            text.append("━" * filled, "green" if label == face.label else "cyan")
+            text.append(f"{' ' * (BAR_WIDTH - filled)} {score:4.0%}")
+    return text

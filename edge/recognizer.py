@@ -1,0 +1,110 @@
+"""The pipeline for one stream of frames: track, describe, score, steady."""
+
+import math
+import os
+import time
+
+from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.artifact import Artifact, load_artifact
+from edgefer.edge.engine import Engine
+from edgefer.edge.errors import UsageError
+from edgefer.edge.faces.choices import build_finder
+from edgefer.edge.faces.tracker import Tracker
+from edgefer.edge.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
+from edgefer.edge.recognizers.loading import load_model
+from edgefer.edge.recognizers.model import Follower
+from edgefer.edge.results import Face, Result
+from edgefer.edge.sources.frame import Frame
+from edgefer.edge.sources.photos import as_image, read_photo
+from edgefer.edge.steadying import Steadier
+
+
+class Recognizer:
+    """Names the expressions of the faces in frames and photos.
+
+    One instance follows one stream, from one thread.
+
+    Args:
+        model: `default`, `geometry` or the path of an `.efm` file.
+        threads: Threads for each network. The embedded ones are too small to gain from more.
+        max_faces: No new face is taken up while this many are in view.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | Artifact = "default",
+        threads: int = 1,
+        *,
+        max_faces: int = DEFAULT_MAX_FACES,
+    ) -> None:
+        runner = Engine(threads)
+        artifact = model if isinstance(model, Artifact) else load_artifact(model)
+        self.finder = build_finder(runner, max_faces)
+        self.model = load_model(artifact, runner)
+        self.reset()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.model.labels)
+
+    def reset(self) -> None:
+        """Forget all faces, before another video; ids start from 1 again."""
+        self._tracker = Tracker(self.finder)
+        self._states: dict[int, tuple[Follower, Steadier]] = {}
+        self._time_s = 0.0
+        self._clock_s = time.perf_counter()
+
+    def process(self, frame: Image | Frame, time_s: float | None = None) -> Result:
+        """Track the faces into the stream's next frame, and give their steadied expressions.
+
+        Args:
+            frame: A BGR or grey array, or a `Frame`, which brings its own time.
+            time_s: When the frame was taken, in seconds from any start. Without it, frames are
+                timed by their arrival, and taken to be at least 1/30 s apart.
+        """
+        started = time.perf_counter()
+        if isinstance(frame, Frame):
+            if frame.is_photo:
+                return self.process_photo(frame.image)
+            return self.process(frame.image, frame.time_s if time_s is None else time_s)
+        if time_s is None:
+            time_s = self._time_s + max(started - self._clock_s, 1 / ASSUMED_FPS)
+        elif not math.isfinite(time_s):
+            raise UsageError(f"time_s must be a finite number of seconds, not {time_s}")
+        self._time_s, self._clock_s = time_s, started
+        image, faces = as_image(frame), []
+        for track in self._tracker.update(image, time_s):
+            if track.id not in self._states:
+                self._states = {t.id: self._state_for(t.id) for t in self._tracker.tracks}
+            follower, steadier = self._states[track.id]
+            landmarks = track.sighting.landmarks
+            scores = follower(self.model.describe(image, landmarks), time_s)
+            faces.append(self._face(track.id, image, landmarks, steadier.update(scores, time_s)))
+        return Result(faces, 1000 * (time.perf_counter() - started))
+
+    def process_photo(
+        self, photo: Image | str | os.PathLike[str], *, cropped: bool = False
+    ) -> Result:
+        """The faces in one photo, largest first. Nothing is remembered.
+
+        Args:
+            photo: A BGR or grey array, or the path of a picture.
+            cropped: The photo already is one tight face.
+        """
+        image = read_photo(photo) if isinstance(photo, str | os.PathLike) else as_image(photo)
+        started, faces = time.perf_counter(), []
+        for number, (landmarks, *_) in enumerate(self.finder.in_photo(image, cropped=cropped), 1):
+            scores = self.model.score_photo(self.model.describe(image, landmarks))
+            faces.append(self._face(number, image, landmarks, scores))
+        return Result(faces, 1000 * (time.perf_counter() - started))
+
+    def _state_for(self, face_id: int) -> tuple[Follower, Steadier]:
+        return self._states.get(face_id) or (self.model.follow(), Steadier())
+
+    def _face(self, face_id: int, image: Image, landmarks: Points, scores: Array | None) -> Face:
+        label, named = self.model.name_scores(scores)
+        xs, ys = landmarks.T.tolist()
+        left, top = max(round(min(xs)), 0), max(round(min(ys)), 0)
+        right, bottom = min(round(max(xs)), image.shape[1]), min(round(max(ys)), image.shape[0])
+        box = (left, top, max(right - left, 0), max(bottom - top, 0))
+        return Face(face_id, box, label, 0.0 if label is None else named[label], named, landmarks)

@@ -1,0 +1,52 @@
+"""From an artifact to the code that runs it."""
+
+import pkgutil
+
+import numpy as np
+
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.engine import Engine
+from edgefer.edge.errors import ModelError
+from edgefer.edge.faces.pose import LANDMARK_COUNT
+from edgefer.edge.recognizers.model import Model
+
+# Imported on demand, so that numba is loaded only for the models that use it.
+RECOGNIZERS = {
+    "network": "network:NetworkModel",
+    "shape": "shape:ShapeModel",
+}
+
+
+def load_model(artifact: Artifact, engine: Engine) -> Model:
+    """Build the model and try it once, which also compiles its kernels before the first frame."""
+    if artifact.recognizer not in RECOGNIZERS:
+        raise ModelError(
+            f"{artifact.name} is a {artifact.recognizer!r} artifact, which this edgefer cannot "
+            "run as an expression model; choose another, or upgrade edgefer"
+        )
+    kind = pkgutil.resolve_name(f"edgefer.edge.recognizers.{RECOGNIZERS[artifact.recognizer]}")
+    try:
+        model: Model = kind(artifact, engine)
+        _try_out(model)
+    except ModelError:
+        raise
+    # Parts that do not fit together fail anywhere in NumPy, OpenCV or the engine.
+    except Exception as error:
+        raise ModelError(
+            f"{artifact.name} is damaged: its parts do not fit together ({error}); export it again"
+        ) from error
+    return model
+
+
+def _try_out(model: Model) -> None:
+    if len({label for label in model.labels if isinstance(label, str)}) < max(len(model.labels), 2):
+        raise ValueError("it needs two or more different labels")
+    image = np.arange(64 * 64).astype(np.uint8).reshape(64, 64)
+    angles = np.arange(2 * 2 * LANDMARK_COUNT, dtype=np.float32) ** 2
+    shapes = 32 + 20 * np.sin(angles).reshape(2, LANDMARK_COUNT, 2)
+    features = np.stack([model.describe(image, shapes[frame // 4]) for frame in range(8)])
+    follower = model.follow()
+    followed = [follower(row, frame / 30) for frame, row in enumerate(features)]
+    for scores in (model.score_clip(features, np.arange(8) / 30), *followed):
+        if scores is not None and (scores.shape != (len(model.labels),) or np.isnan(scores).any()):
+            raise ValueError("its scores do not match its labels")

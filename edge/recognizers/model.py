@@ -1,0 +1,67 @@
+"""What the pipeline needs from a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.engine import Engine
+from edgefer.edge.labels import NEUTRAL
+
+Follower: TypeAlias = Callable[[Array, float], Array | None]
+"""Takes one face's features and their time, frame after frame, and gives its scores now."""
+
+PEAK_SHARE = 0.3
+"""The part of a clip that is judged, so that the rest before and after does not outvote it."""
+
+
+class Model(ABC):
+    """Names expressions. Scores follow `labels` and sum to 1; None means "cannot tell"."""
+
+    clip_frames = 60
+    """The length of clip for which per-sequence latency is measured."""
+    undecided = "the model cannot tell"
+    """Why a clip with a face in it may get no label."""
+
+    def __init__(self, artifact: Artifact, engine: Engine) -> None:
+        self.artifact = artifact
+        self.labels = artifact.labels
+        self.neutral = self.labels.index(NEUTRAL) if NEUTRAL in self.labels else None
+
+    @abstractmethod
+    def describe(self, image: Image, landmarks: Points) -> Array:
+        """The features of one face in one frame; computed once, whatever they are used for."""
+
+    @abstractmethod
+    def score_photo(self, features: Array) -> Array | None:
+        """Scores from one frame's features alone."""
+
+    @abstractmethod
+    def score_clip(self, features: Array, times_s: Array) -> Array | None:
+        """Scores for a whole clip, from its frames' features stacked along the first axis."""
+
+    def follow(self) -> Follower:
+        """The state for one more face in live video."""
+        return lambda features, _time_s: self.score_photo(features)
+
+    def name_scores(self, scores: Array | None) -> tuple[str | None, dict[str, float]]:
+        """The best label, and the scores by label. Without scores, all labels are equal."""
+        if scores is None:
+            return None, dict.fromkeys(self.labels, 1 / len(self.labels))
+        return self.labels[scores.argmax()], dict(zip(self.labels, scores.tolist(), strict=True))
+
+
+def softmax(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return np.asarray(odds)
+
+
+def peak_scores(scores: Array, neutral: int | None) -> Array:
+    """The mean of per-frame scores over the least neutral frames."""
+    if neutral is not None:
+        scores = scores[np.argsort(scores[:, neutral])[: max(round(PEAK_SHARE * len(scores)), 1)]]
+    return np.asarray(scores.mean(axis=0))

@@ -1,0 +1,147 @@
+"""A frame, and what all sources of frames have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
+
+import cv2
+
+from edgefer.edge.arrays import Image
+from edgefer.edge.errors import UsageError
+from edgefer.edge.limits import ASSUMED_FPS
+
+_ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_Self = TypeVar("_Self", bound="Source")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    """One upright picture from a source.
+
+    Attributes:
+        image: uint8 BGR, shape (height, width, 3).
+        source: The file, camera or stream; never with a password.
+        number: Counts from 0. From a live source, a gap shows frames that were dropped.
+        time_s: Seconds from the source's first frame.
+        is_photo: It has nothing to do with the frames before and after it.
+        timestamp: When a live frame arrived, in UTC.
+        arrived_s: The same moment on `time.monotonic`'s clock.
+    """
+
+    image: Image = field(repr=False)
+    source: str
+    number: int
+    time_s: float
+    is_photo: bool = False
+    timestamp: datetime | None = None
+    arrived_s: float | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    """How frames are wanted.
+
+    Attributes:
+        size: Width and height, before rotation. A camera is asked for it; other frames are shrunk
+            to fit inside it.
+        fps: A camera is asked for it; from a faster video or stream, frames are skipped.
+        rotate: Degrees clockwise.
+        flip: Mirror left and right, after rotation.
+        colour: False lets a source that has grey at hand skip the conversion to BGR.
+    """
+
+    size: tuple[int, int] | None = None
+    fps: float | None = None
+    rotate: int = 0
+    flip: bool = False
+    colour: bool = True
+
+    def __post_init__(self) -> None:
+        if self.rotate not in (0, *_ROTATIONS):
+            raise UsageError(f"rotate must be 0, 90, 180 or 270, not {self.rotate}")
+        if self.size and not 16 <= min(self.size) <= max(self.size) <= 8192:
+            raise UsageError("each side of the size must be from 16 to 8192 pixels")
+        if self.fps is not None and not 0.1 <= self.fps <= 1000:
+            raise UsageError(f"fps must be from 0.1 to 1000, not {self.fps}")
+
+    @property
+    def camera_size(self) -> tuple[int, int]:
+        return self.size or (640, 480)
+
+    @property
+    def camera_fps(self) -> float:
+        return self.fps or ASSUMED_FPS
+
+    def apply(self, image: Image) -> Image:
+        if self.size:
+            height, width = image.shape[:2]
+            scale = min(self.size[0] / width, self.size[1] / height)
+            if scale < 1:
+                size = (max(round(width * scale), 1), max(round(height * scale), 1))
+                image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        if self.rotate:
+            image = cv2.rotate(image, _ROTATIONS[self.rotate])
+        return cv2.flip(image, 1) if self.flip else image
+
+
+class RateLimit:
+    """Lets through at most `fps` frames a second, or all of them."""
+
+    def __init__(self, fps: float | None) -> None:
+        self._period_s = 1 / fps if fps else 0.0
+        self._due_s = 0.0
+
+    def allows(self, time_s: float) -> bool:
+        # Without some slack, the jitter of a source at just this rate would cost it frames.
+        if time_s < self._due_s - 0.25 * self._period_s:
+            return False
+        self._due_s = max(self._due_s, time_s - self._period_s) + self._period_s
+        return True
+
+
+class Source(ABC):
+    """Frames to iterate over, once. Use it in a `with` block to release the device at once."""
+
+    name: str
+    is_live = False
+    fps: float = ASSUMED_FPS
+    length: int | None = None
+    """About how many frames there are, where that is known."""
+    dropped = 0
+    """Live frames that a newer one replaced before they were taken."""
+    reconnects = 0
+
+    @abstractmethod
+    def __next__(self) -> Frame: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __iter__(self: _Self) -> _Self:
+        return self
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class RecordedSource(Source):
+    """A source that waits for its reader, so that no frame is dropped."""
+
+    @abstractmethod
+    def _read(self) -> Generator[Frame, None, None]: ...
+
+    @cached_property
+    def _frames(self) -> Generator[Frame, None, None]:
+        return self._read()
+
+    def __next__(self) -> Frame:
+        return next(self._frames)
+
+    def close(self) -> None:
+        self._frames.close()

@@ -1,0 +1,119 @@
+"""Live sources: always the newest frame, with drops counted and lost connections remade."""
+
+import logging
+import threading
+import time
+import weakref
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timezone
+from typing import TypeAlias
+
+from edgefer.edge.arrays import Image
+from edgefer.edge.errors import SourceError
+from edgefer.edge.sources.frame import Frame, RateLimit, Source, View
+
+log = logging.getLogger(__name__)
+
+Feed: TypeAlias = Generator[Image | None, None, None]
+"""One connection to a device. It never ends, but raises `SourceError` when the device fails or
+stalls. It yields None while it waits, so that it can be closed."""
+
+STALL_S = 4.0
+START_S = 12.0
+FIRST_RETRY_S = 0.25
+LONGEST_RETRY_S = 5.0
+CLOSE_WAIT_S = 3.0
+
+
+class _Reader(threading.Thread):
+    """Drains the device all the time; a slow consumer would otherwise get ever older frames."""
+
+    def __init__(self, name: str, connect: Callable[[], Feed], fps: float | None) -> None:
+        super().__init__(name=name, daemon=True)
+        self._connect, self._limit = connect, RateLimit(fps)
+        self._count, self._first_s = 0, 0.0
+        self._retry_s = FIRST_RETRY_S
+        self.stopping = threading.Event()
+        self.changed = threading.Condition()
+        self.newest: Frame | None = None
+        self.failure: Exception | None = None
+        self.reconnects = 0
+
+    def run(self) -> None:
+        try:
+            while not self.stopping.is_set():
+                self._read_until_failure()
+        except Exception as error:  # raised again in the consumer's thread
+            with self.changed:
+                self.failure = error
+                self.changed.notify()
+
+    def _read_until_failure(self) -> None:
+        try:
+            with closing(self._connect()) as feed:
+                for image in feed:
+                    if self.stopping.is_set():
+                        return
+                    if image is not None:
+                        self._publish(image)
+        except SourceError as error:
+            # A source that never gave a frame is set up wrongly, and waiting will not mend it.
+            if not self._count:
+                raise
+            # Ctrl-C reaches the capture program a moment before `stop` is called.
+            if not self.stopping.wait(self._retry_s) and self._retry_s == FIRST_RETRY_S:
+                log.warning("%s; reconnecting", error)
+            self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
+
+    def _publish(self, image: Image) -> None:
+        now = time.monotonic()
+        if self._retry_s > FIRST_RETRY_S:
+            self._retry_s = FIRST_RETRY_S
+            self.reconnects += 1
+            log.warning("%s is back", self.name)
+        if not self._count:
+            self._first_s = now
+        time_s = now - self._first_s
+        if self._limit.allows(time_s):
+            stamp = datetime.now(timezone.utc)
+            with self.changed:
+                self.newest = Frame(image, self.name, self._count, time_s, False, stamp, now)
+                self.changed.notify()
+            self._count += 1
+
+    def stop(self) -> None:
+        with self.changed:
+            self.stopping.set()
+            self.changed.notify()
+        if self.is_alive() and threading.current_thread() is not self:
+            self.join(CLOSE_WAIT_S)
+
+
+class LiveSource(Source):
+    is_live = True
+
+    def __init__(self, name: str, connect: Callable[[], Feed], view: View) -> None:
+        self.name, self.fps, self._view = name, view.camera_fps, view
+        self._reader = _Reader(name, connect, view.fps)
+        self._last_number = -1
+        # Leaving a `for` loop over the source must free the camera too.
+        self._stop = weakref.finalize(self, self._reader.stop)
+        self._reader.start()
+
+    def __next__(self) -> Frame:
+        reader = self._reader
+        with reader.changed:
+            reader.changed.wait_for(
+                lambda: reader.newest or reader.failure or reader.stopping.is_set()
+            )
+            frame, reader.newest = reader.newest, None
+        if frame is None or reader.stopping.is_set():
+            raise reader.failure or StopIteration
+        self.dropped += frame.number - self._last_number - 1
+        self._last_number, self.reconnects = frame.number, reader.reconnects
+        return replace(frame, image=self._view.apply(frame.image))
+
+    def close(self) -> None:
+        self._stop()

@@ -1,0 +1,90 @@
+"""From what a user names to a source of frames."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from edgefer.edge.artifact import EMBEDDED_FOLDER
+from edgefer.edge.errors import SourceError, UsageError
+from edgefer.edge.sources.cameras import open_camera
+from edgefer.edge.sources.capture import is_url, open_stream
+from edgefer.edge.sources.frame import Source, View
+from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in
+from edgefer.edge.sources.video import open_video
+from edgefer.edge.text import without_secrets
+
+DEMO_CLIP = EMBEDDED_FOLDER / "demo.mp4"
+
+
+def frames(
+    source: str | os.PathLike[str] | None = None,
+    *,
+    camera: int | str | None = None,
+    size: tuple[int, int] | None = None,
+    fps: float | None = None,
+    rotate: int = 0,
+    flip: bool = False,
+) -> Source:
+    """Iterate over the `Frame`s of a video, photo, folder, stream URL or camera.
+
+    Cameras and streams give their newest frame, count the others in `.dropped`, and reconnect.
+
+    Args:
+        camera: Its number (CSI cameras first, then USB) or its device path.
+        size: Width and height to ask of a camera (640x480); other frames are shrunk to fit.
+        fps: The rate to ask of a camera (30); other sources skip frames to stay under it.
+        rotate: Degrees clockwise: 0, 90, 180 or 270.
+        flip: Mirror left and right.
+    """
+    view = View(size, fps, rotate, flip)
+    if source is not None and camera is None:
+        return open_source(source, view)
+    if camera is not None and source is None:
+        return open_camera(camera, view)
+    raise UsageError("give either a source or a camera")
+
+
+def open_source(
+    source: str | os.PathLike[str],
+    view: View,
+    *,
+    as_clip: bool = False,
+    on_bad_photo: Callable[[SourceError], None] | None = None,
+) -> Source:
+    name = os.fspath(source)
+    if is_url(name):
+        return open_stream(name, view)
+    path = Path(name)
+    try:
+        path.stat()
+    except OSError as error:
+        # A URL with a slash missing lands here, password and all.
+        shown = without_secrets(name) if "@" not in name or ":" not in name else "that address"
+        hint = f"; for a camera, use --camera {name}" if name.isdecimal() else ""
+        raise SourceError(f"cannot read {shown}: {error.strerror}{hint}") from error
+    if path.is_char_device():
+        return open_camera(name, view)
+    if not path.is_dir() and not is_photo(path):
+        return open_video(path, name, view)
+    paths = photos_in(path) if path.is_dir() else [path]
+    if not paths:
+        raise SourceError(f"{name} holds no photos; name videos and inner folders one by one")
+    return PhotoSource(name, paths, view, as_clip=as_clip, on_bad_photo=on_bad_photo)
+
+
+def open_clip(clip: str | os.PathLike[str]) -> Source:
+    """A video, a photo, or a folder taken as the frames of one clip."""
+    source = open_source(clip, View(), as_clip=True)
+    if source.is_live:
+        source.close()
+        raise SourceError(f"{source.name} is live and has no end; use `edgefer run` for it")
+    return source
+
+
+def files_behind(source: str) -> list[Path]:
+    """The files that reading `source` would open."""
+    path = Path(source.removeprefix("file://"))
+    try:
+        return photos_in(path) if path.is_dir() else [path]
+    except (OSError, SourceError):  # reported when the source is opened
+        return []

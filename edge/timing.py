@@ -1,0 +1,109 @@
+"""Timing one model on this device. `edgefer bench` runs it in a new process for each model."""
+
+import itertools
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from edgefer.edge.board import peak_memory_mb
+from edgefer.edge.clips import classify
+from edgefer.edge.limits import ASSUMED_FPS
+from edgefer.edge.recognizer import Recognizer
+from edgefer.edge.sources.frame import Frame, View
+from edgefer.edge.sources.opening import open_source
+
+SOURCE_FRAMES = 300
+FEWEST_SEQUENCES = 3
+
+
+def percentiles(times_ms: list[float]) -> dict[str, float]:
+    values = np.percentile(times_ms, (50, 95, 99)).round(4).tolist()
+    return dict(zip(("p50", "p95", "p99"), values, strict=True))
+
+
+def _looped(source: str) -> Iterator[Frame]:
+    """The start of a source, over and over. Frames held in memory would spoil the peak figure."""
+    time_s = 0.0
+    while True:
+        with open_source(source, View(), as_clip=True) as frames:
+            for frame in itertools.islice(frames, SOURCE_FRAMES):
+                time_s += 1 / (frames.fps or ASSUMED_FPS)
+                yield replace(frame, time_s=time_s)
+
+
+def _time_stages(recognizer: Recognizer) -> dict[str, list[float]]:
+    """From now on, record the time of each call to each stage."""
+    times_ms: dict[str, list[float]] = defaultdict(list)
+
+    def timed(stage: str, call: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*arguments: Any) -> Any:
+            started = time.perf_counter()
+            result = call(*arguments)
+            times_ms[stage].append(1000 * (time.perf_counter() - started))
+            return result
+
+        return wrapper
+
+    for stage, owner, method in (
+        ("detect", recognizer.finder.detector, "detect"),
+        ("landmarks", recognizer.finder.landmarker, "locate"),
+        ("describe", recognizer.model, "describe"),
+        ("decide", recognizer.model, "score_clip"),
+    ):
+        setattr(owner, method, timed(stage, getattr(owner, method)))
+    return times_ms
+
+
+def _time_sequence(recognizer: Recognizer, frames: Iterable[Frame]) -> tuple[float, float]:
+    """All work for one clip, and the part of it after the last frame's arrival."""
+    arrived = 0.0
+
+    def arriving() -> Iterator[Frame]:
+        nonlocal arrived
+        for frame in frames:
+            arrived = time.perf_counter()
+            yield frame
+
+    total_ms = classify(arriving(), recognizer).latency_ms
+    return total_ms, 1000 * (time.perf_counter() - arrived)
+
+
+def time_model(
+    source: str, seconds: float, launched_s: float, recognizer_options: dict[str, Any]
+) -> dict[str, Any]:
+    """Decoding is left out of all but the cold start.
+
+    Args:
+        launched_s: When this process was started, on `time.monotonic`'s clock.
+    """
+    recognizer, frames = Recognizer(**recognizer_options), _looped(source)
+    recognizer.process(next(frames))
+    cold_start_s = time.monotonic() - launched_s
+
+    stages, length = _time_stages(recognizer), recognizer.model.clip_frames
+    frame_ms: list[float] = []
+    sequences: list[tuple[float, float]] = []
+    faces, deadline = 0, time.monotonic() + seconds
+    while len(sequences) < FEWEST_SEQUENCES or time.monotonic() < deadline:
+        for frame in itertools.islice(frames, length):
+            result = recognizer.process(frame)
+            frame_ms.append(result.latency_ms)
+            faces += len(result.faces)
+        sequences.append(_time_sequence(recognizer, itertools.islice(frames, length)))
+    return {
+        "frame_ms": percentiles(frame_ms),
+        "total_ms": percentiles([total for total, _ in sequences]),
+        "decision_ms": percentiles([decision for _, decision in sequences]),
+        "stages": {stage: percentiles(times_ms) for stage, times_ms in stages.items()},
+        "cold_start_s": round(cold_start_s, 3),
+        "peak_mb": peak_memory_mb(),
+        "size": [frame.image.shape[1], frame.image.shape[0]],
+        "faces_per_frame": round(faces / len(frame_ms), 2),
+        "frames": len(frame_ms),
+        "sequences": len(sequences),
+        "sequence_frames": length,
+    }

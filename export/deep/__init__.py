@@ -1,0 +1,1 @@
+"""Pieces that every neural recipe shares. Needs the `deep` extra."""

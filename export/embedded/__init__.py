@@ -1,0 +1,1 @@
+"""Training of the models that ship in the package; see docs/training.md."""

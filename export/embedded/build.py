@@ -1,0 +1,135 @@
+"""The stages that make the embedded files, in the order in which they depend on each other."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+from sklearn.metrics import recall_score
+
+from edgefer.edge.arrays import Array, Points
+from edgefer.edge.artifact import Artifact, load_artifact
+from edgefer.edge.engine import Engine
+from edgefer.edge.faces.detector import EmbeddedDetector
+from edgefer.edge.faces.finder import PRESENCE_TO_FIND, FaceFinder
+from edgefer.edge.faces.landmarker import EmbeddedLandmarker
+from edgefer.edge.faces.pose import aligned_pose, crop, tracking_pose
+from edgefer.edge.labels import EXPRESSIONS
+from edgefer.edge.recognizers.loading import load_model
+from edgefer.export.deep.onnx_export import to_onnx
+from edgefer.export.embedded import corpus, expression, landmarker
+from edgefer.export.embedded.cards import CARDS
+from edgefer.export.embedded.demo import make_demo
+from edgefer.export.embedded.detector import train_detector
+from edgefer.export.embedded.geometry import train_geometry
+from edgefer.export.embedded.material import Material, gather
+from edgefer.export.embedded.teacher import train_teacher
+from edgefer.export.embedded.transfer import label_transfer_set
+
+STAGES = ("detector", "landmarker", "default", "geometry", "demo")
+PARITY_SAMPLES = 32
+DETECTOR_LEAST_LOGIT = 0.0
+MINING_LEAST_LOGIT = -1.5
+GEOMETRY_SETTINGS = {"personal_share": 0.7, "least_rest": 0.1}
+
+
+@dataclass
+class Build:
+    data: Path
+    work: Path
+    out: Path
+    yunet_file: Path
+    predictor_file: Path
+
+    def detector(self) -> None:
+        network = train_detector(self.material, self.work)
+        scenes = self.material.scenes[:PARITY_SAMPLES]
+        samples = np.stack([cv2.resize(scene.image, (160, 120)) for scene in scenes])
+        networks = {"detector.onnx": to_onnx(network, samples, any_size=True)}
+        settings = {"least_logit": DETECTOR_LEAST_LOGIT}
+        self._save(
+            "detector", Artifact("detector", "detector", [], "none", settings, networks=networks)
+        )
+
+    def landmarker(self) -> None:
+        settings = {"least_logit": MINING_LEAST_LOGIT}
+        eager = EmbeddedDetector(replace(self._load("detector"), preprocessing=settings), Engine())
+        network = landmarker.train_landmarker(self.material, eager, self.work)
+        marked, size = self.material.marked[:PARITY_SAMPLES], landmarker.SIZE
+        samples = np.stack([crop(image, tracking_pose(points), size) for image, points in marked])
+        networks = {"landmarker.onnx": to_onnx(network, samples)}
+        self._save(
+            "landmarker",
+            Artifact("landmarker", "landmarker", preprocessing={"size": size}, networks=networks),
+        )
+
+    def default(self) -> None:
+        material, (landmarks, _) = self.material, self.training_landmarks
+        transfer = label_transfer_set(material, train_teacher(material.fer, self.work), self.work)
+        validation = corpus.read_ferplus(self.data, "PublicTest")
+        placed = zip(validation.images, self.locate(validation)[0], strict=True)
+        crops = np.stack([crop(image, aligned_pose(p), expression.SIZE) for image, p in placed])
+        network = expression.train_expression(
+            material, landmarks, transfer, self.work, (crops, validation.labels)
+        )
+        artifact = Artifact(
+            "cnn",
+            "network",
+            list(EXPRESSIONS),
+            preprocessing={"size": expression.SIZE},
+            arrays={"logit_offsets": expression.logit_offsets(material.fer)},
+            networks={"expression.onnx": to_onnx(network, crops[:PARITY_SAMPLES])},
+        )
+        self._save("default", self._scored(artifact))
+
+    def geometry(self) -> None:
+        arrays = train_geometry(self.material.fer, *self.training_landmarks)
+        artifact = Artifact(
+            "geometry", "shape", list(EXPRESSIONS), preprocessing=GEOMETRY_SETTINGS, arrays=arrays
+        )
+        self._save("geometry", self._scored(artifact))
+
+    def demo(self) -> None:
+        make_demo(self.material.fer, *self.training_landmarks, self.out / "demo.mp4")
+
+    @cached_property
+    def material(self) -> Material:
+        return gather(
+            self.data, self.work, yunet_file=self.yunet_file, predictor_file=self.predictor_file
+        )
+
+    @cached_property
+    def training_landmarks(self) -> tuple[Points, Array]:
+        return self.locate(self.material.fer)
+
+    def locate(self, faces: corpus.VotedFaces) -> tuple[Points, Array]:
+        """The landmarks that the runtime gives each face, and whether it is sure of them."""
+        engine = Engine()
+        detector = EmbeddedDetector(self._load("detector"), engine)
+        finder = FaceFinder(detector, EmbeddedLandmarker(self._load("landmarker"), engine), 1)
+        sightings = [finder.in_photo(image, cropped=True)[0] for image in faces.images]
+        sure = np.array([sighting.presence > PRESENCE_TO_FIND for sighting in sightings])
+        return np.stack([sighting.landmarks for sighting in sightings]), sure
+
+    def _scored(self, artifact: Artifact) -> Artifact:
+        test, model = corpus.read_ferplus(self.data, "PrivateTest"), load_model(artifact, Engine())
+        guesses = [
+            model.name_scores(model.score_photo(model.describe(image, points)))[0]
+            for image, points in zip(test.images, self.locate(test)[0], strict=True)
+        ]
+        truths = np.array(EXPRESSIONS)[test.labels]
+        recalls = recall_score(truths, guesses, labels=EXPRESSIONS, average=None)
+        figures = {
+            "split": f"FERPlus PrivateTest: {len(truths)} faces that copy no training face",
+            "accuracy": round(float(np.mean(truths == guesses)), 4),
+            "mean_recall": round(float(recalls.mean()), 4),
+            "per_class_recall": dict(zip(EXPRESSIONS, recalls.round(3).tolist(), strict=True)),
+        }
+        return replace(artifact, card=figures)
+
+    def _load(self, name: str) -> Artifact:
+        return load_artifact(self.out / f"{name}.efm")
+
+    def _save(self, name: str, artifact: Artifact) -> None:
+        replace(artifact, card=CARDS[name] | artifact.card).save(self.out / f"{name}.efm")

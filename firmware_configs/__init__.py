@@ -1,0 +1,1 @@
+"""Board profiles, boot-config fragments and the systemd unit."""

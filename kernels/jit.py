@@ -1,0 +1,30 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function, *, fastmath: set[str] | bool = False) -> _Function:
+    """Compile on first call, and keep the result on disk where any cache folder is writable."""
+    # NumPy's error model leaves out the checks for zero that keep divisions from vectorizing.
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    try:
+        return cast(_Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        return cast(_Function, numba.njit(**options)(function))
+
+
+def summing_kernel(function: _Function) -> _Function:
+    """A kernel whose sums may be reordered, which lets them use vector instructions."""
+    return kernel(function, fastmath={"reassoc", "contract"})
+
+
+def plain(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    """A contiguous, writable array: numba compiles anew for each other kind."""
+    return np.require(values, dtype, ("C", "W", "E"))

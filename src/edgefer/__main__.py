@@ -1,0 +1,6 @@
+"""`python -m edgefer`."""
+
+from edgefer.edge.cli.main import main
+
+if __name__ == "__main__":
+    main()
