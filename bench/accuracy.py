@@ -13,9 +13,7 @@ import edgefer
 from edgefer.edge.labels import EXPRESSIONS
 from edgefer.export.embedded.corpus import read_ferplus, read_marked_faces
 
-CK_LABELS = dict(
-    enumerate(["neutral", "anger", "contempt", "disgust", "fear", "happiness", "sadness", "surprise"])
-)
+CK_LABELS = ("neutral", *(label for label in EXPRESSIONS if label != "neutral"))
 JAFFE_LABELS = {label[:2].upper(): label for label in EXPRESSIONS} | {"HA": "happiness"}
 
 

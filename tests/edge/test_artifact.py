@@ -1,0 +1,121 @@
+import io
+import json
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper
+
+import edgefer
+from edgefer.edge import artifact as efm
+from edgefer.edge.artifact import EMBEDDED_FOLDER, Artifact, load_artifact
+from edgefer.edge.engine import Engine
+
+SMALL = Artifact(
+    "recipe", "shape", ["a", "é"], arrays={"w": np.arange(6.0)}, networks={"n.onnx": b"network"}
+)
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(io.BytesIO(SMALL.to_bytes())) as original:
+        members = {name: original.read(name) for name in original.namelist()}
+    manifest = json.loads(members.pop("manifest.json"))
+    change(manifest, members)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in {"manifest.json": json.dumps(manifest), **members}.items():
+            archive.writestr(name, data)
+    return path
+
+
+def content(artifact):
+    return (
+        artifact.manifest(),
+        artifact.networks,
+        {k: v.tolist() for k, v in artifact.arrays.items()},
+    )
+
+
+def test_round_trip(tmp_path):
+    SMALL.save(tmp_path / "m.efm")
+    assert content(load_artifact(tmp_path / "m.efm")) == content(SMALL)
+    assert [path.name for path in tmp_path.iterdir()] == ["m.efm"]
+
+
+def test_no_cut_or_flipped_bit_changes_a_model_unnoticed(tmp_path):
+    whole, path, refusals = SMALL.to_bytes(), tmp_path / "m.efm", []
+    for place in range(len(whole)):
+        flipped = whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1 :]
+        for damaged in (flipped, whole[:place]):
+            path.write_bytes(damaged)
+            try:
+                assert content(load_artifact(path)) == content(SMALL)
+            except edgefer.ModelError as error:
+                refusals.append(str(error))
+    assert len(refusals) > 1.5 * len(whole)
+    assert all("m.efm" in refusal for refusal in refusals)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda manifest, _: manifest.update(format_version=2), "upgrade edgefer"),
+        (lambda manifest, _: manifest["labels"].reverse(), "manifest does not match"),
+        (lambda _, members: members.update({"n.onnx": b"other"}), "n.onnx does not match"),
+        (lambda _, members: members.update({"../x": b""}), "members"),
+        (lambda _, members: members.pop("w.npy"), "members"),
+    ],
+)
+def test_an_altered_file_is_refused(tmp_path, change, message):
+    with pytest.raises(edgefer.ModelError, match=message):
+        load_artifact(rewritten(tmp_path / "m.efm", change))
+
+
+def test_an_oversized_file_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(efm, "LARGEST_BYTES", 10_000)
+    replace(SMALL, arrays={"w": np.zeros(10_000)}).save(tmp_path / "m.efm")
+    with pytest.raises(edgefer.ModelError, match="too large"):
+        load_artifact(tmp_path / "m.efm")
+
+
+def test_a_pickle_is_not_loaded(tmp_path):
+    np.save(pickled := io.BytesIO(), np.array([print], object))
+    replace(SMALL, networks={"x.npy": pickled.getvalue()}).save(tmp_path / "m.efm")
+    with pytest.raises(edgefer.ModelError, match="allow_pickle"):
+        load_artifact(tmp_path / "m.efm")
+
+
+def test_a_network_cannot_read_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    value = helper.make_tensor_value_info
+    graph = helper.make_graph(
+        [helper.make_node("Add", ["x", "w"], ["y"])],
+        "sum",
+        [value("x", onnx.TensorProto.FLOAT, [1, 400])],
+        [value("y", onnx.TensorProto.FLOAT, [1, 400])],
+        [onnx.numpy_helper.from_array(np.ones(400, np.float32), "w")],
+    )
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    inside = replace(SMALL, networks={"n.onnx": model.SerializeToString()})
+    assert Engine().load(inside, "n")(np.ones(400, np.float32)).sum() == 800
+    onnx.save(model, "n.onnx", save_as_external_data=True, location="private", size_threshold=0)
+    outside = replace(SMALL, networks={"n.onnx": (tmp_path / "n.onnx").read_bytes()})
+    with pytest.raises(edgefer.ModelError, match="cannot load"):
+        Engine().load(outside, "n")
+
+
+@pytest.mark.parametrize("model", ["default", "geometry"])
+@pytest.mark.parametrize("change", [{"labels": ["a", "b"]}, {"arrays": {}}, {"recognizer": "os"}])
+def test_parts_that_do_not_fit_are_refused_on_loading(model, change):
+    with pytest.raises(edgefer.ModelError, match=model):
+        edgefer.Recognizer(replace(load_artifact(model), **change))
+
+
+def test_embedded_models_are_small_and_state_their_terms():
+    paths = list(EMBEDDED_FOLDER.glob("*.efm"))
+    assert len(paths) == 4
+    assert sum(path.stat().st_size for path in EMBEDDED_FOLDER.iterdir()) <= 5_000_000
+    for artifact in map(load_artifact, paths):
+        assert "commercial" in artifact.card["terms"]
+        assert not any(b".py" in network for network in artifact.networks.values())
