@@ -27,6 +27,7 @@ _MANIFEST_FIELDS = {
     "recognizer": str,
     "labels": list,
     "landmarker": str,
+    "also_landmarkers": list,
     "preprocessing": dict,
     "card": dict,
 }
@@ -40,6 +41,7 @@ class Artifact:
         recipe: The name under which it was trained.
         recognizer: The runtime code that runs it; several recipes may share one.
         landmarker: The kind of landmarks that it was trained on.
+        also_landmarkers: Other kinds that its recipe was measured to tolerate.
         preprocessing: The settings that the recognizer needs.
         card: For people: data, terms, split and measured figures.
         networks: Serialized networks by file name, such as `expression.onnx`.
@@ -52,6 +54,7 @@ class Artifact:
     landmarker: str = "embedded"
     preprocessing: dict[str, Any] = field(default_factory=dict)
     card: dict[str, Any] = field(default_factory=dict)
+    also_landmarkers: list[str] = field(default_factory=list)
     arrays: dict[str, Array] = field(default_factory=dict)
     networks: dict[str, bytes] = field(default_factory=dict)
     name: str = "the model"

@@ -17,5 +17,9 @@ class ModelError(EdgeferError):
     """An artifact or network is missing, damaged or unsuitable."""
 
 
+class DatasetError(EdgeferError):
+    """Labelled data cannot be read, or cannot serve for the job."""
+
+
 class OutputError(EdgeferError):
     """A result cannot be written."""

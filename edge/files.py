@@ -7,7 +7,7 @@ from edgefer.edge.errors import OutputError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
     try:
         try:
             with draft.open("wb") as file:

@@ -1,4 +1,6 @@
-"""The expression labels of the embedded models."""
+"""Expression labels."""
+
+import unicodedata
 
 EXPRESSIONS = (
     "anger",
@@ -11,3 +13,25 @@ EXPRESSIONS = (
     "surprise",
 )
 NEUTRAL = "neutral"
+
+_OTHER_NAMES = {
+    "anger": ("angry",),
+    "contempt": ("contemptuous",),
+    "disgust": ("disgusted",),
+    "fear": ("afraid", "fearful", "scared"),
+    "happiness": ("happy", "joy"),
+    "sadness": ("sad",),
+    "surprise": ("surprised",),
+}
+_USUAL_NAME = {other: label for label, others in _OTHER_NAMES.items() for other in others}
+
+
+def plain_name(text: str) -> str:
+    """The form in which names that differ only in case, spacing or Unicode form are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\u200b", "").casefold().split())
+
+
+def canonical_label(text: str) -> str:
+    """`Happy`, `happy ` and `happiness` are one class."""
+    name = plain_name(text)
+    return _USUAL_NAME.get(name, name)

@@ -8,12 +8,12 @@ from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engine import Engine
 from edgefer.edge.errors import UsageError
-from edgefer.edge.faces.choices import build_finder
+from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker
 from edgefer.edge.faces.tracker import Tracker
 from edgefer.edge.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
 from edgefer.edge.recognizers.loading import load_model
 from edgefer.edge.recognizers.model import Follower
-from edgefer.edge.results import Face, Result
+from edgefer.edge.results import Face, Result, Stretch
 from edgefer.edge.sources.frame import Frame
 from edgefer.edge.sources.photos import as_image, read_photo
 from edgefer.edge.steadying import Steadier
@@ -28,6 +28,8 @@ class Recognizer:
         model: `default`, `geometry` or the path of an `.efm` file.
         threads: Threads for each network. The embedded ones are too small to gain from more.
         max_faces: No new face is taken up while this many are in view.
+        detector: `embedded`, `dlib`, `haar[:FILE]` or `yunet:FILE`.
+        landmarker: `embedded` or `dlib:FILE`.
     """
 
     def __init__(
@@ -36,10 +38,13 @@ class Recognizer:
         threads: int = 1,
         *,
         max_faces: int = DEFAULT_MAX_FACES,
+        detector: str = EMBEDDED,
+        landmarker: str = EMBEDDED,
     ) -> None:
         runner = Engine(threads)
         artifact = model if isinstance(model, Artifact) else load_artifact(model)
-        self.finder = build_finder(runner, max_faces)
+        self.finder = build_finder(runner, max_faces, detector, landmarker)
+        check_landmarker(artifact, self.finder.landmarker.kind)
         self.model = load_model(artifact, runner)
         self.reset()
 
@@ -78,8 +83,9 @@ class Recognizer:
                 self._states = {t.id: self._state_for(t.id) for t in self._tracker.tracks}
             follower, steadier = self._states[track.id]
             landmarks = track.sighting.landmarks
-            scores = follower(self.model.describe(image, landmarks), time_s)
-            faces.append(self._face(track.id, image, landmarks, steadier.update(scores, time_s)))
+            scores = follower.update(self.model.describe(image, landmarks), time_s)
+            scores = steadier.update(scores, time_s)
+            faces.append(self._face(track.id, image, landmarks, scores, follower.stretch))
         return Result(faces, 1000 * (time.perf_counter() - started))
 
     def process_photo(
@@ -101,10 +107,19 @@ class Recognizer:
     def _state_for(self, face_id: int) -> tuple[Follower, Steadier]:
         return self._states.get(face_id) or (self.model.follow(), Steadier())
 
-    def _face(self, face_id: int, image: Image, landmarks: Points, scores: Array | None) -> Face:
+    def _face(
+        self,
+        face_id: int,
+        image: Image,
+        landmarks: Points,
+        scores: Array | None,
+        stretch: Stretch | None = None,
+    ) -> Face:
         label, named = self.model.name_scores(scores)
         xs, ys = landmarks.T.tolist()
         left, top = max(round(min(xs)), 0), max(round(min(ys)), 0)
         right, bottom = min(round(max(xs)), image.shape[1]), min(round(max(ys)), image.shape[0])
         box = (left, top, max(right - left, 0), max(bottom - top, 0))
-        return Face(face_id, box, label, 0.0 if label is None else named[label], named, landmarks)
+        return Face(
+            face_id, box, label, 0.0 if label is None else named[label], named, landmarks, stretch
+        )

@@ -8,6 +8,22 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
+class Stretch:
+    """The part of a live video that a sequence model classified.
+
+    Attributes:
+        start_s: When the face was last at rest, on the frames' clock.
+        peak_s: When the expression peaked.
+        decision_ms: The time taken from the stretch's features to its scores.
+    """
+
+    start_s: float
+    peak_s: float
+    frames: int
+    decision_ms: float = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Face:
     """One face in one frame. Coordinates are pixels of the upright frame.
 
@@ -18,6 +34,7 @@ class Face:
         confidence: The label's score; 0 without a label.
         scores: A score for each of the model's labels. They sum to 1.
         landmarks: float32, shape (68, 2), in iBUG order.
+        stretch: What a sequence model judged; None for other models, and at rest.
     """
 
     id: int
@@ -26,6 +43,7 @@ class Face:
     confidence: float
     scores: dict[str, float]
     landmarks: "Points" = field(repr=False, compare=False)
+    stretch: Stretch | None = None
 
 
 @dataclass(frozen=True, slots=True)

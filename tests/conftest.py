@@ -3,6 +3,7 @@ import sys
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+import made_data
 import pytest
 from support import DEMO_CLIP, STANDINS
 
@@ -63,3 +64,18 @@ def standin(tmp_path, monkeypatch):
 
     monkeypatch.setattr("edgefer.edge.sources.cameras.VIDEO_NODES", tmp_path / "video4linux")
     return install
+
+
+@pytest.fixture(scope="session")
+def shapes(_recognizers, faces):
+    return made_data.shapes_of(_recognizers["default"], faces)
+
+
+@pytest.fixture(scope="session")
+def ckplus(tmp_path_factory, shapes):
+    return made_data.write_ckplus(tmp_path_factory.mktemp("ckplus"), shapes)
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory, demo):
+    return made_data.write_clips(tmp_path_factory.mktemp("clips"), demo)

@@ -9,7 +9,7 @@ from support import ROOT
 KERNELS = {"numpy", "numba", "edgefer.kernels"}
 EDGE = {"numpy", "cv2", "onnxruntime", "click", "rich", "edgefer.edge", "edgefer.kernels"}
 # Allowed inside functions only, so that the base install runs without them.
-LATE = {"edge": {"edgefer"}, "edge/cli": {"edgefer.export"}}
+LATE = {"edge": {"edgefer", "dlib"}, "edge/cli": {"edgefer.export"}}
 
 
 def imports(path):

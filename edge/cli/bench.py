@@ -24,10 +24,12 @@ from edgefer.edge.text import printable
     metavar="N",
     help="How long to time each model (4).",
 )
+@options.detector
+@options.landmarker
 @options.threads
 @options.as_json
 def bench(
-    source: str | None, models: tuple[str, ...], seconds: float, threads: int, as_json: bool
+    source: str | None, models: tuple[str, ...], seconds: float, as_json: bool, **pipeline: Any
 ) -> int:
     """Measure latency on this device, per frame and per sequence.
 
@@ -49,14 +51,14 @@ def bench(
                 source=source or str(DEMO_CLIP),
                 seconds=seconds,
                 launched_s=time.monotonic(),
-                recognizer_options={"model": model, "threads": threads},
+                recognizer_options={"model": model, **pipeline},
             )
         except EdgeferError as error:
             failures.report(f"{model} was not timed: {error}")
             continue
         if not timing["faces_per_frame"]:
             tell(f"{name} shows no face, so the times of {model} are those of the search alone")
-        timings.append({"model": model, "threads": threads, **timing})
+        timings.append({"model": model, "threads": pipeline["threads"], **timing})
     report = {
         "board": board.describe_board(),
         "versions": board.versions(),

@@ -1,5 +1,7 @@
 """`edgefer classify`."""
 
+from typing import Any
+
 import click
 
 from edgefer.edge.cli import interrupts, options
@@ -12,9 +14,11 @@ from edgefer.edge.text import printable
 @click.argument("clips", nargs=-1, required=True, metavar="CLIP...")
 @options.model
 @options.cropped
+@options.detector
+@options.landmarker
 @options.threads
 @options.as_json
-def classify(clips: tuple[str, ...], model: str, cropped: bool, threads: int, as_json: bool) -> int:
+def classify(clips: tuple[str, ...], cropped: bool, as_json: bool, **pipeline: Any) -> int:
     """Give one label for each clip.
 
     CLIP is a video, a photo, or a folder of one clip's frames. The largest face that stays in view
@@ -25,7 +29,7 @@ def classify(clips: tuple[str, ...], model: str, cropped: bool, threads: int, as
     from edgefer.edge.outputs.output import STANDARD_OUTPUT
     from edgefer.edge.outputs.records import clip_record, json_line
 
-    recognizer = edgefer.Recognizer(model, threads)
+    recognizer = edgefer.Recognizer(**pipeline)
     failures, output = Failures(), LineFile(STANDARD_OUTPUT)
     for clip in clips:
         try:

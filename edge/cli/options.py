@@ -43,5 +43,14 @@ threads = click.option(
     metavar="N",
     help="Threads for each network.",
 )
+detector = click.option(
+    "--detector",
+    default="embedded",
+    metavar="NAME[:FILE]",
+    help="embedded, dlib, haar, yunet:FILE.",
+)
+landmarker = click.option(
+    "--landmarker", default="embedded", metavar="NAME[:FILE]", help="embedded or dlib:FILE."
+)
 cropped = click.option("--cropped", is_flag=True, help="Each photo already is one tight face.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")

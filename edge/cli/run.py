@@ -30,6 +30,8 @@ from edgefer.edge.limits import DEFAULT_MAX_FACES, MOST_FACES
     metavar="N",
     help=f"Follow at most N faces ({DEFAULT_MAX_FACES}).",
 )
+@options.detector
+@options.landmarker
 @options.threads
 def run(**given: Any) -> int:
     """Name the expression of every face in every frame.

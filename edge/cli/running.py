@@ -42,6 +42,8 @@ class RunSettings:
     flip: bool
     max_faces: int
     threads: int
+    detector: str
+    landmarker: str
 
     @property
     def targets(self) -> dict[str, str]:
@@ -57,11 +59,18 @@ class Run:
             settings.size, settings.fps, settings.rotate, settings.flip, colour=bool(settings.save)
         )
         inputs = [path for source in settings.sources for path in files_behind(source)]
+        inputs += [
+            Path(c.partition(":")[2]) for c in (settings.detector, settings.landmarker) if ":" in c
+        ]
         refuse_overwrites(settings.targets, [*inputs, DEMO_CLIP, artifact_path(settings.model)])
         if settings.save is not None:
             check_video_name(Path(settings.save))
         self._recognizer = Recognizer(
-            settings.model, settings.threads, max_faces=settings.max_faces
+            settings.model,
+            settings.threads,
+            max_faces=settings.max_faces,
+            detector=settings.detector,
+            landmarker=settings.landmarker,
         )
         self._failures = Failures()
         self._outputs: list[Output] = []

@@ -1,19 +1,66 @@
 """Building the detector and landmarker that a user names."""
 
-from edgefer.edge.artifact import load_artifact
+from pathlib import Path
+
+from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engine import Engine
-from edgefer.edge.errors import UsageError
+from edgefer.edge.errors import ModelError, UsageError
+from edgefer.edge.faces import third_party
 from edgefer.edge.faces.detector import EmbeddedDetector
 from edgefer.edge.faces.finder import FaceFinder
+from edgefer.edge.faces.interfaces import Detector, Landmarker
 from edgefer.edge.faces.landmarker import EmbeddedLandmarker
 from edgefer.edge.limits import MOST_FACES
 
+EMBEDDED = "embedded"
 
-def build_finder(engine: Engine, max_faces: int) -> FaceFinder:
+
+def build_finder(
+    engine: Engine, max_faces: int, detector: str = EMBEDDED, landmarker: str = EMBEDDED
+) -> FaceFinder:
+    """`detector` and `landmarker` are given as NAME or NAME:FILE."""
     if not 1 <= max_faces <= MOST_FACES:
         raise UsageError(f"max_faces must be from 1 to {MOST_FACES}, not {max_faces}")
-    return FaceFinder(
-        EmbeddedDetector(load_artifact("detector"), engine),
-        EmbeddedLandmarker(load_artifact("landmarker"), engine),
-        max_faces,
+    return FaceFinder(_detector(detector, engine), _landmarker(landmarker, engine), max_faces)
+
+
+def check_landmarker(artifact: Artifact, kind: str) -> None:
+    """Landmarkers disagree by more than a faint expression moves a face."""
+    if kind != artifact.landmarker and kind not in artifact.also_landmarkers:
+        raise ModelError(
+            f"{artifact.name} was trained on {artifact.landmarker} landmarks, and its recipe does "
+            f"not tolerate {kind} ones; use the same landmarker, or train it again with this one"
+        )
+
+
+def split_choice(choice: str) -> tuple[str, Path | None]:
+    name, _, file = choice.partition(":")
+    path = Path(file).expanduser() if file else None
+    if path and not path.is_file():
+        raise ModelError(f"there is no file {path} for {name}")
+    return name.lower(), path
+
+
+def _detector(choice: str, engine: Engine) -> Detector:
+    match split_choice(choice):
+        case "embedded", None:
+            return EmbeddedDetector(load_artifact("detector"), engine)
+        case "dlib", None:
+            return third_party.DlibDetector()
+        case "haar", file:
+            return third_party.ViolaJonesDetector(file)
+        case "yunet", Path() as file:
+            return third_party.YuNetDetector(file)
+    raise UsageError(
+        f"the detector must be embedded, dlib, haar[:FILE] or yunet:FILE, not {choice}"
     )
+
+
+def _landmarker(choice: str, engine: Engine) -> Landmarker:
+    embedded = EmbeddedLandmarker(load_artifact("landmarker"), engine)
+    match split_choice(choice):
+        case "embedded", None:
+            return embedded
+        case "dlib", Path() as file:
+            return third_party.DlibLandmarker(file, embedded)
+    raise UsageError(f"the landmarker must be embedded or dlib:FILE, not {choice}")

@@ -68,6 +68,13 @@ def aligned_pose(landmarks: Points) -> Pose:
     return Pose(*(_FIT_WEIGHTS @ as_complex(landmarks)).tolist())
 
 
+def upright_shape(landmarks: Points) -> Points:
+    """One face's landmarks or many, each in its aligned square: free of place, roll and size."""
+    positions = as_complex(landmarks)
+    fit = positions @ _FIT_WEIGHTS.T
+    return as_points((positions - fit[..., :1]) * (1 / fit[..., 1:]))
+
+
 def tracking_pose(landmarks: Points) -> Pose:
     """The upright square that holds all 68 landmarks, with room for the face to move."""
     positions = as_complex(landmarks)
@@ -76,6 +83,20 @@ def tracking_pose(landmarks: Points) -> Pose:
     radius = math.sqrt(np.vdot(spread, spread).real / LANDMARK_COUNT)
     axis = complex(_FIT_WEIGHTS[1] @ positions)
     return Pose(centre, axis / abs(axis) * radius * _SIDE_PER_RADIUS)
+
+
+# For each iBUG landmark, its counterpart on the other side of the face.
+_MIRRORED = np.r_[
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
+    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
+]  # fmt: skip
+
+
+def mirror_landmarks(points: Points, last_column: float = 0.0) -> Points:
+    """The landmarks of the mirrored picture, whose columns run from 0 to `last_column`."""
+    mirrored = points[..., _MIRRORED, :]
+    mirrored[..., 0] = last_column - mirrored[..., 0]
+    return mirrored
 
 
 def cropped_pose(image: Image) -> Pose:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from edgefer.edge.faces.pose import LANDMARK_COUNT
@@ -43,6 +44,8 @@ def face_record(face: Face, *, landmarks: bool = False) -> dict[str, Any]:
         "confidence": 0.0 if face.label is None else scores[face.label],
         "scores": scores,
     }
+    if face.stretch:
+        record["stretch"] = {key: round(value, 4) for key, value in asdict(face.stretch).items()}
     if landmarks:
         record["landmarks"] = face.landmarks.astype(float).round(2).tolist()
     return record

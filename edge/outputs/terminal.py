@@ -105,7 +105,9 @@ class LiveView(Output):
 
 
 def _caption(face: Face) -> str:
-    return f"face {face.id} " + (f"{face.label} {face.confidence:.0%}" if face.label else "unsure")
+    verdict = f"{face.label} {face.confidence:.0%}" if face.label else "no label"
+    timing = f" in {face.stretch.decision_ms:.2f} ms" if face.stretch else ""
+    return f"face {face.id} {verdict}{timing}"
 
 
 def _bars(face: Face) -> Text:

@@ -12,6 +12,7 @@ from edgefer.edge.recognizers.model import Model
 
 # Imported on demand, so that numba is loaded only for the models that use it.
 RECOGNIZERS = {
+    "geometry": "geometry:GeometryModel",
     "network": "network:NetworkModel",
     "shape": "shape:ShapeModel",
 }
@@ -46,7 +47,7 @@ def _try_out(model: Model) -> None:
     shapes = 32 + 20 * np.sin(angles).reshape(2, LANDMARK_COUNT, 2)
     features = np.stack([model.describe(image, shapes[frame // 4]) for frame in range(8)])
     follower = model.follow()
-    followed = [follower(row, frame / 30) for frame, row in enumerate(features)]
+    followed = [follower.update(row, frame / 30) for frame, row in enumerate(features)]
     for scores in (model.score_clip(features, np.arange(8) / 30), *followed):
         if scores is not None and (scores.shape != (len(model.labels),) or np.isnan(scores).any()):
             raise ValueError("its scores do not match its labels")

@@ -1,8 +1,6 @@
 """What the pipeline needs from a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,17 +8,29 @@ from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engine import Engine
 from edgefer.edge.labels import NEUTRAL
-
-Follower: TypeAlias = Callable[[Array, float], Array | None]
-"""Takes one face's features and their time, frame after frame, and gives its scores now."""
+from edgefer.edge.results import Stretch
 
 PEAK_SHARE = 0.3
 """The part of a clip that is judged, so that the rest before and after does not outvote it."""
 
 
+class Follower(ABC):
+    """One face's state in live video."""
+
+    stretch: Stretch | None = None
+    """The frames that the scores are about, when that is not simply the latest."""
+
+    @abstractmethod
+    def update(self, features: Array, time_s: float) -> Array | None:
+        """Take the face's next frame, and give its scores now."""
+
+
 class Model(ABC):
     """Names expressions. Scores follow `labels` and sum to 1; None means "cannot tell"."""
 
+    reads_pixels = False
+    """False where `describe` is left as it is, so that landmarks are all that the model needs."""
+    needs_movement = False
     clip_frames = 60
     """The length of clip for which per-sequence latency is measured."""
     undecided = "the model cannot tell"
@@ -31,9 +41,9 @@ class Model(ABC):
         self.labels = artifact.labels
         self.neutral = self.labels.index(NEUTRAL) if NEUTRAL in self.labels else None
 
-    @abstractmethod
     def describe(self, image: Image, landmarks: Points) -> Array:
         """The features of one face in one frame; computed once, whatever they are used for."""
+        return landmarks
 
     @abstractmethod
     def score_photo(self, features: Array) -> Array | None:
@@ -45,13 +55,21 @@ class Model(ABC):
 
     def follow(self) -> Follower:
         """The state for one more face in live video."""
-        return lambda features, _time_s: self.score_photo(features)
+        return _FrameByFrame(self)
 
     def name_scores(self, scores: Array | None) -> tuple[str | None, dict[str, float]]:
         """The best label, and the scores by label. Without scores, all labels are equal."""
         if scores is None:
             return None, dict.fromkeys(self.labels, 1 / len(self.labels))
         return self.labels[scores.argmax()], dict(zip(self.labels, scores.tolist(), strict=True))
+
+
+class _FrameByFrame(Follower):
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def update(self, features: Array, time_s: float) -> Array | None:
+        return self._model.score_photo(features)
 
 
 def softmax(logits: Array) -> Array:

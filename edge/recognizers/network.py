@@ -8,6 +8,8 @@ from edgefer.edge.recognizers.model import Model, peak_scores, softmax
 
 
 class NetworkModel(Model):
+    reads_pixels = True
+
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         self._network = engine.load(artifact, "expression")

@@ -7,10 +7,10 @@ is never at rest, so its smile stays a smile.
 
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engine import Engine
-from edgefer.edge.faces.pose import aligned_pose
+from edgefer.edge.faces.pose import upright_shape
 from edgefer.edge.recognizers.model import Follower, Model, peak_scores, softmax
 from edgefer.kernels import SlidingMoments, distance_moments, pair_distances
 
@@ -19,11 +19,6 @@ STILL_SPREAD = 0.012
 """Under this standard deviation of its distances, in face widths, a face is holding still."""
 REST_ADAPTS_S = 3.0
 ONSET_SHARE = 0.15
-
-
-def upright_shape(landmarks: Points) -> Points:
-    """Landmarks in units of the aligned square: free of position, roll and distance."""
-    return aligned_pose(landmarks).to_square(landmarks)
 
 
 class ShapeModel(Model):
@@ -35,15 +30,13 @@ class ShapeModel(Model):
         self._personal_share: float = settings["personal_share"]
         self._least_rest: float = settings["least_rest"]
 
-    def describe(self, image: Image, landmarks: Points) -> Array:
-        return upright_shape(landmarks)
-
     def score_photo(self, features: Array) -> Array:
-        return self.score(pair_distances(features[None], self.pairs)[0], self.reference)
+        return self.score(self.distances(upright_shape(features)), self.reference)
 
     def score_clip(self, features: Array, times_s: Array) -> Array:
-        distances, reference = pair_distances(features, self.pairs), self.reference
-        variances = distance_moments(features, pairs=self.pairs)[:, 0]
+        shapes = upright_shape(features)
+        distances, reference = pair_distances(shapes, self.pairs), self.reference
+        variances = distance_moments(shapes, pairs=self.pairs)[:, 0]
         if not is_still(variances):
             onset = self._onset(distances, variances)
             reference = reference + self.personal_offset(onset)
@@ -51,6 +44,9 @@ class ShapeModel(Model):
 
     def follow(self) -> Follower:
         return _ShapeFollower(self)
+
+    def distances(self, shape: Array) -> Array:
+        return np.asarray(pair_distances(shape[None], self.pairs)[0])
 
     def score(self, distances: Array, reference: Array) -> Array:
         return softmax((distances - reference) @ self._weights + self._bias)
@@ -75,18 +71,19 @@ def is_still(variances: Array) -> bool:
     return bool(variances.sum() < STILL_SPREAD**2 * len(variances))
 
 
-class _ShapeFollower:
+class _ShapeFollower(Follower):
     def __init__(self, model: ShapeModel) -> None:
         self._model = model
         self._window = SlidingMoments(WINDOW, pairs=model.pairs)
         self._reference = model.reference
         self._time_s = 0.0
 
-    def __call__(self, shape: Array, time_s: float) -> Array:
+    def update(self, features: Array, time_s: float) -> Array:
+        shape = upright_shape(features)
         model, variances = self._model, self._window.push(shape)[:, 0]
         elapsed_s, self._time_s = time_s - self._time_s, time_s
         if self._window.count < WINDOW or not is_still(variances):
-            return model.score(pair_distances(shape[None], model.pairs)[0], self._reference)
+            return model.score(model.distances(shape), self._reference)
         # On a still face, the window's mean has less noise than any one frame.
         held = self._window.mean
         scores = model.score(held, self._reference)

@@ -6,21 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array, Image
 from edgefer.edge.faces.pose import Pose
-
-# For each iBUG landmark, its counterpart on the other side of the face.
-MIRRORED = np.r_[
-    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
-    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
-]  # fmt: skip
-
-
-def mirror_landmarks(points: Points, last_column: float = 0.0) -> Points:
-    """The landmarks of the mirrored picture, whose columns run from 0 to `last_column`."""
-    mirrored = points[..., MIRRORED, :]
-    mirrored[..., 0] = last_column - mirrored[..., 0]
-    return mirrored
 
 
 def shaken(pose: Pose, rng: np.random.Generator, shift: float, zoom: float, roll: float) -> Pose:

@@ -126,7 +126,7 @@ class Build:
             "mean_recall": round(float(recalls.mean()), 4),
             "per_class_recall": dict(zip(EXPRESSIONS, recalls.round(3).tolist(), strict=True)),
         }
-        return replace(artifact, card=figures)
+        return replace(artifact, card=figures, also_landmarkers=["dlib"])
 
     def _load(self, name: str) -> Artifact:
         return load_artifact(self.out / f"{name}.efm")

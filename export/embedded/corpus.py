@@ -1,6 +1,5 @@
 """Readers for the data folder that the embedded models learn from (docs/training.md)."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +8,9 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.labels import EXPRESSIONS
+from edgefer.export.datasets import fer2013
 
-FER_SIDE = 48
-FER2013_CLASSES = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
+FER_SIDE = fer2013.SIDE
 # FER-2013's own label came from the image search that found the photo. It is noisy, but it is
 # the only second opinion on the rare classes.
 ORIGINAL_LABEL_VOTES = 1.5
@@ -40,28 +39,20 @@ def read_grey(path: Path) -> Image:
     return image
 
 
-def _read_rows(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
-
-
 def read_ferplus(data: Path, usage: str) -> VotedFaces:
     """One split, without copies of training faces and faces voted "unknown" or "not a face"."""
-    folder = data / "ferplus"
-    rows, ballots = _read_rows(folder / "rows.csv"), _read_rows(folder / "fer2013new.csv")
-    columns = [name for name in ballots[0] if name in EXPRESSIONS]
-    votes = np.array([[int(ballot[name]) for name in columns] for ballot in ballots])
-    doubts = np.array([max(int(ballot["unknown"]), int(ballot["NF"])) for ballot in ballots])
-    in_split = np.array([row["Usage"] == usage for row in rows])
-    is_copy = np.array([row["copy_of_training"] == "1" for row in rows])
-    kept = in_split & (votes.max(axis=1) > doubts) & ~(is_copy & (usage != "Training"))
-    # A tie goes to the file's first column, so the winner is found before columns are reordered.
-    labels = np.array([EXPRESSIONS.index(columns[winner]) for winner in votes.argmax(axis=1)])
-    original = np.array([EXPRESSIONS.index(FER2013_CLASSES[int(row["emotion"])]) for row in rows])
+    voted, original = (
+        fer2013.read_fer2013(data / "ferplus", with_votes=votes) for votes in (True, False)
+    )
+    if voted is None or original is None:
+        raise FileNotFoundError(f"FER-2013 is not in {data / 'ferplus'}")
+    samples = voted.in_part(usage).samples
+    original_labels = {sample.path: sample.label for sample in original.samples}
     return VotedFaces(
-        images=read_grey(folder / "images.png").reshape(-1, FER_SIDE, FER_SIDE)[kept],
-        votes=votes[kept][:, [columns.index(name) for name in EXPRESSIONS]],
-        labels=labels[kept],
-        original_labels=original[kept],
+        images=np.array([sample.pixels for sample in samples]),
+        votes=np.array([sample.votes for sample in samples]),
+        labels=np.array([EXPRESSIONS.index(sample.label) for sample in samples]),
+        original_labels=np.array([EXPRESSIONS.index(original_labels[s.path]) for s in samples]),
     )
 
 

@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
 from edgefer.edge.labels import EXPRESSIONS
 from edgefer.edge.outputs.video import VideoFile
-from edgefer.edge.recognizers.shape import upright_shape
-from edgefer.export.deep.augment import mirror_landmarks
 from edgefer.export.embedded.corpus import VotedFaces
 from edgefer.export.embedded.morphing import warp
 
@@ -27,7 +26,7 @@ def _average(
     faces: VotedFaces, landmarks: Points, usable: Array, label: str
 ) -> tuple[Image, Points]:
     """The mean picture and shape of the clearest, most frontal faces of one class."""
-    shapes = np.stack([upright_shape(points) for points in landmarks])
+    shapes = upright_shape(landmarks)
     turned = np.abs(shapes - mirror_landmarks(shapes)).mean(axis=(1, 2))
     merit = (faces.distributions[:, EXPRESSIONS.index(label)] - 5 * turned) * usable
     chosen = np.argsort(-merit)[:AVERAGED]

@@ -1,14 +1,13 @@
 """Training of `geometry`: a linear model on landmark distances in FER-2013 photos."""
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
 from edgefer.edge.arrays import Array, Points
+from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
 from edgefer.edge.labels import EXPRESSIONS, NEUTRAL
-from edgefer.edge.recognizers.shape import upright_shape
-from edgefer.export.deep.augment import mirror_landmarks
 from edgefer.export.embedded.corpus import VotedFaces
+from edgefer.export.selection import rank_features
 from edgefer.kernels import all_pairs, pair_distances
 
 KEPT_PAIRS = 400
@@ -19,7 +18,7 @@ PENALTY_C = 0.03
 
 def train_geometry(faces: VotedFaces, landmarks: Points, usable: Array) -> dict[str, Array]:
     """The arrays of a `ShapeModel`, from the faces that `usable` marks."""
-    shapes = np.stack([upright_shape(points) for points in landmarks[usable]])
+    shapes = upright_shape(landmarks[usable])
     shapes = np.concatenate([shapes, mirror_landmarks(shapes)])
     votes = np.tile(faces.distributions[usable], (2, 1))
     # A face counts toward every label that got a fair share of its votes.
@@ -29,9 +28,9 @@ def train_geometry(faces: VotedFaces, landmarks: Points, usable: Array) -> dict[
     weights /= weights.mean()
 
     drawn = np.random.default_rng(0).choice(len(rows), 12000, p=weights / weights.sum())
-    forest = ExtraTreesClassifier(200, min_samples_leaf=5, random_state=0)
-    forest.fit(pair_distances(shapes[rows[drawn]], all_pairs()), labels[drawn])
-    pairs = all_pairs()[np.sort(np.argsort(-forest.feature_importances_)[:KEPT_PAIRS])]
+    candidates = pair_distances(shapes[rows[drawn]], all_pairs())
+    ranking = rank_features(candidates, labels[drawn], 0, min_samples_leaf=5)
+    pairs = all_pairs()[np.sort(ranking[:KEPT_PAIRS])]
 
     distances = pair_distances(shapes, pairs)
     reference = np.average(distances, axis=0, weights=votes[:, EXPRESSIONS.index(NEUTRAL)] ** 4)

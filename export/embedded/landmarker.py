@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.faces.interfaces import Detector
-from edgefer.edge.faces.pose import LANDMARK_COUNT, Pose, crop, tracking_pose
+from edgefer.edge.faces.pose import LANDMARK_COUNT, Pose, crop, mirror_landmarks, tracking_pose
 from edgefer.edge.labels import EXPRESSIONS
-from edgefer.export.deep.augment import cover, degrade, mirror_landmarks, shaken
+from edgefer.export.deep.augment import cover, degrade, shaken
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
 from edgefer.export.deep.loop import as_batch, fit, muon
 from edgefer.export.embedded.material import Material

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
-import dlib
 import numpy as np
 
 from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.faces.pose import Pose
-from edgefer.export.deep.augment import mirror_landmarks
+from edgefer.edge.faces.pose import Pose, mirror_landmarks
+from edgefer.edge.faces.third_party import YuNetDetector, load_dlib_predictor
 from edgefer.export.embedded.corpus import FER_SIDE
 
 ENLARGEMENT = 3
@@ -20,7 +19,7 @@ START_BOXES = ((0.02, 0.08, 0.96), (0.08, 0.12, 0.86), (0.0, 0.04, 0.92))
 
 def dlib_landmarks(faces: Array, predictor_file: Path) -> tuple[Points, Array]:
     """dlib's points on FER-2013 faces, and how far its six tries on each face disagree, in px."""
-    predictor = dlib.shape_predictor(str(predictor_file))
+    predict = load_dlib_predictor(predictor_file)
     side = FER_SIDE * ENLARGEMENT
 
     def locate(face: Image) -> Points:
@@ -28,8 +27,8 @@ def dlib_landmarks(faces: Array, predictor_file: Path) -> tuple[Points, Array]:
         large = np.pad(large, MARGIN, mode="edge")
         tries = []
         for x, y, size in START_BOXES:
-            box = dlib.rectangle(*(round(MARGIN + side * v) for v in (x, y, x + size, y + size)))
-            tries.append([(point.x, point.y) for point in predictor(large, box).parts()])
+            box = [round(MARGIN + side * v) for v in (x, y, x + size, y + size)]
+            tries.append(predict(large, box))
         return (np.array(tries, np.float32) - MARGIN + 0.5) / ENLARGEMENT - 0.5
 
     medians, spreads = [], []
@@ -51,25 +50,13 @@ class Scene:
 
 
 def yunet_scenes(images: list[Image], model_file: Path) -> list[Scene]:
-    detector = cv2.FaceDetectorYN.create(str(model_file), "", (640, 640), score_threshold=0.3)
+    detector = YuNetDetector(model_file, least_score=0.3)
     scenes = []
     for image in images:
-        canvas = np.zeros((640, 640, 3), np.uint8)
-        canvas[: image.shape[0], : image.shape[1]] = image[:640, :640, None]
-        found = detector.detect(canvas)[1]
+        canvas = np.zeros((640, 640), np.uint8)
+        canvas[: image.shape[0], : image.shape[1]] = image[:640, :640]
         scene = Scene(image, [], [])
-        for row in () if found is None else found:
-            (scene.faces if row[-1] >= 0.75 else scene.doubtful).append(_yunet_pose(row))
+        for pose, score in detector.detect(canvas, 640):
+            (scene.faces if score >= 0.75 else scene.doubtful).append(pose)
         scenes.append(scene)
     return scenes
-
-
-def _yunet_pose(row: Array) -> Pose:
-    x, y, width, height = row[:4].tolist()
-    left_eye, right_eye, _, left_lip, right_lip = (complex(*p) for p in row[4:14].reshape(5, 2))
-    eyes, mouth = (left_eye + right_eye) / 2, (left_lip + right_lip) / 2
-    across = right_eye - left_eye + (mouth - eyes) / 1j
-    # The blend and the factors match `tracking_pose` on the faces that people have marked.
-    centre = 0.3 * complex(x + width / 2, y + height / 2) + 0.32 * eyes + 0.38 * mouth
-    axis = across / abs(across) * 1.35 * (width * height) ** 0.5
-    return Pose(centre + 0.03j * axis, axis)

@@ -12,8 +12,7 @@ import cv2
 import numpy as np
 
 from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.faces.pose import aligned_pose, crop
-from edgefer.export.deep.augment import mirror_landmarks
+from edgefer.edge.faces.pose import aligned_pose, crop, mirror_landmarks, upright_shape
 from edgefer.export.deep.loop import predict
 from edgefer.export.embedded.corpus import FER_SIDE
 from edgefer.export.embedded.material import Material
@@ -37,7 +36,7 @@ class TransferSet:
 
 def _morph(faces: list[tuple[Image, Points]], share: float) -> Image:
     (first, first_points), (second, second_points) = faces
-    shape, other = (aligned_pose(points).to_square(points) for _, points in faces)
+    shape, other = (upright_shape(points) for _, points in faces)
     # The second face is mirrored if that turns it the same way as the first.
     if np.abs(mirror_landmarks(other) - shape).sum() < np.abs(other - shape).sum():
         second, other = cv2.flip(second, 1), mirror_landmarks(other)

@@ -15,7 +15,7 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 if TYPE_CHECKING:
     from edgefer.edge.clips import classify
     from edgefer.edge.recognizer import Recognizer
-    from edgefer.edge.results import ClipResult, Face, Result
+    from edgefer.edge.results import ClipResult, Face, Result, Stretch
     from edgefer.edge.sources.frame import Frame
     from edgefer.edge.sources.opening import frames
 
@@ -29,6 +29,7 @@ __all__ = [
     "Recognizer",
     "Result",
     "SourceError",
+    "Stretch",
     "UsageError",
     "classify",
     "frames",
@@ -41,6 +42,7 @@ _HOMES = {
     "Frame": "sources.frame",
     "Recognizer": "recognizer",
     "Result": "results",
+    "Stretch": "results",
     "classify": "clips",
     "frames": "sources.opening",
 }

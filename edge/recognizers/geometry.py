@@ -1,0 +1,44 @@
+"""The `geometry-*` recipes: a classifier on selected distances between landmarks over a clip."""
+
+import numpy as np
+
+from edgefer.edge.arrays import Array, Points
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.engine import Engine
+from edgefer.edge.faces.pose import upright_shape
+from edgefer.edge.recognizers.heads import load_head
+from edgefer.edge.recognizers.model import softmax
+from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, Ends
+from edgefer.edge.recognizers.sequence import SequenceModel
+from edgefer.kernels import distance_moments, pair_distances
+
+
+def pair_features(variant: str, landmarks: Points, ends: Ends, pairs: Array) -> Array:
+    """A clip's features, shape (pairs, features of a pair); for training and for use.
+
+    The paper's are the variance, skewness and kurtosis of the distance in pixels. The default's are
+    its signed change from onset to peak, per unit of the whole face's movement, and its value at
+    the peak, both in face widths.
+    """
+    if variant == "paper":
+        return distance_moments(landmarks, pairs=pairs).astype(np.float32)
+    features = pair_distances(np.array((ends.onset, ends.peak)), pairs)
+    features[0] = (features[1] - features[0]) / max(ends.movement, LEAST_MOVEMENT)
+    return features.T
+
+
+class GeometryModel(SequenceModel):
+    """Only the distances behind the selected features are computed."""
+
+    def __init__(self, artifact: Artifact, engine: Engine) -> None:
+        super().__init__(artifact, engine)
+        self._variant: str = artifact.preprocessing["variant"]
+        self._pairs, self._selected = artifact.arrays["pairs"], artifact.arrays["selected"]
+        self._head = load_head(artifact.preprocessing["head"], artifact.arrays)
+
+    def score_clip(self, features: Array, times_s: Array) -> Array | None:
+        ends = self.gauge.ends(upright_shape(features))
+        if ends.movement < LEAST_MOVEMENT:
+            return self.at_rest
+        values = pair_features(self._variant, features, ends, self._pairs).take(self._selected)
+        return softmax(self._head(values))

@@ -1,0 +1,1 @@
+"""Reading labelled data in the layouts that users have; see docs/datasets.md."""

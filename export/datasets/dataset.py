@@ -1,0 +1,110 @@
+"""Labelled samples, whatever layout they came in."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from edgefer.edge.arrays import Array, Image
+from edgefer.edge.errors import DatasetError, UsageError
+from edgefer.edge.labels import canonical_label
+from edgefer.edge.sources.photos import is_photo, visible_entries
+
+VIDEO_SUFFIXES = {
+    ".3gp", ".avi", ".flv", ".h264", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg",
+    ".mts", ".ogv", ".ts", ".webm", ".wmv",
+}  # fmt: skip
+_CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One clip or photo.
+
+    Attributes:
+        path: A video, a photo or a folder of frames; or, with `pixels`, only a name.
+        part: The official split that it belongs to, where the dataset has one.
+        landmark_files: A text file of 68 points for each frame, to be used instead of pictures.
+        votes: For each of `EXPRESSIONS`, where people voted.
+    """
+
+    path: Path
+    label: str
+    subject: str | None = None
+    part: str | None = None
+    cropped: bool = False
+    pixels: Image | None = field(default=None, compare=False)
+    landmark_files: tuple[Path, ...] = ()
+    votes: Array | None = field(default=None, compare=False)
+
+    @property
+    def is_photo(self) -> bool:
+        return self.pixels is not None or is_photo(self.path)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    layout: str
+    samples: list[Sample]
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The entries that are no samples, each with the reason."""
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({sample.label for sample in self.samples})
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(sample.label for sample in self.samples)
+
+    @property
+    def knows_subjects(self) -> bool:
+        return all(sample.subject is not None for sample in self.samples)
+
+    def without(self, labels: Sequence[str]) -> "Dataset":
+        unwanted = set(map(canonical_label, labels))
+        if unknown := unwanted - set(self.labels):
+            known = ", ".join(self.labels)
+            raise UsageError(f"cannot exclude {min(unknown)}: the labels are {known}")
+        return self._only([s for s in self.samples if s.label not in unwanted])
+
+    def in_part(self, part: str) -> "Dataset":
+        parts = sorted({sample.part for sample in self.samples if sample.part})
+        if part.lower() not in parts:
+            raise UsageError(
+                f"there is no part {part}; this dataset has {', '.join(parts) or 'none'}"
+            )
+        return self._only([sample for sample in self.samples if sample.part == part.lower()])
+
+    def _only(self, samples: list[Sample]) -> "Dataset":
+        if not samples:
+            raise DatasetError("no sample is left; exclude fewer labels")
+        return replace(self, samples=samples)
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def inner_folders(folder: Path) -> list[Path]:
+    entries = visible_entries(folder)
+    return [path for path in entries if path.is_dir() and path.name.lower() not in _CLUTTER]
+
+
+def files_under(folder: Path, depth: int) -> Iterator[Path]:
+    """Files down to `depth` folders below. The limit also ends any loop of links."""
+    yield from (path for path in visible_entries(folder) if not path.is_dir())
+    for inner in inner_folders(folder) if depth else ():
+        yield from files_under(inner, depth - 1)
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise DatasetError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise DatasetError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
+    if "\0" in text:
+        raise DatasetError(f"{path} is not UTF-8 text; save it as CSV UTF-8")
+    return text

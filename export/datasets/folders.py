@@ -1,0 +1,74 @@
+"""Datasets whose folders are named for their labels."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from edgefer.edge.labels import EXPRESSIONS, canonical_label, plain_name
+from edgefer.edge.sources.photos import is_photo, visible_entries
+from edgefer.export.datasets.dataset import Dataset, Sample, inner_folders, is_video
+
+PARTS = {"train", "training", "val", "valid", "validation", "test", "testing"}
+DEEPEST = 3
+
+
+def read_folders(root: Path, depth: int = DEEPEST) -> Dataset | None:
+    """LABEL/..., or that inside a folder for each part or each subject."""
+    outer = inner_folders(root)
+    # An unpacked download wraps all in one more folder.
+    if len(outer) == 1 and not _is_expression(outer[0]) and depth:
+        return read_folders(outer[0], depth - 1)
+    inner = [label for folder in outer for label in inner_folders(folder)]
+    if outer and all(folder.name.lower() in PARTS for folder in outer):
+        samples = [
+            replace(sample, part=label.parent.name.lower())
+            for label in inner
+            for sample in _label_samples(label)
+        ]
+        return Dataset("a folder for each part and label", samples)
+    if not any(map(_is_expression, outer)) and any(map(_is_expression, inner)):
+        return _read_by_subject(root, inner)
+    samples = [sample for label in outer for sample in _label_samples(label)]
+    return Dataset("a folder for each label", samples) if samples else None
+
+
+def _read_by_subject(root: Path, inner: list[Path]) -> Dataset:
+    """SUBJECT/LABEL/TAKE, as in MUG (001/anger/take000) and eNTERFACE05 (subject 1/anger/...)."""
+    # MUG's "mixed" and "extra" takes show no one expression.
+    unlabelled = [folder for folder in inner if folder.name.lower() in ("mixed", "extra")]
+    samples = [
+        Sample(path, canonical_label(label.name), plain_name(label.parent.name))
+        for label in inner
+        if label not in unlabelled
+        for path in _media(label, DEEPEST)
+    ]
+    left_out = {str(folder.relative_to(root)): "it has no single label" for folder in unlabelled}
+    return Dataset("a folder for each subject and label", samples, left_out)
+
+
+def _is_expression(folder: Path) -> bool:
+    return canonical_label(folder.name) in EXPRESSIONS
+
+
+def _label_samples(folder: Path) -> Iterator[Sample]:
+    """A folder between the label and its clips names the subject, as `edgefer record` writes it."""
+    for path in _media(folder, DEEPEST):
+        between = path.relative_to(folder).parts[:-1]
+        yield Sample(
+            path, canonical_label(folder.name), plain_name(between[0]) if between else None
+        )
+
+
+def _media(folder: Path, depth: int) -> Iterator[Path]:
+    """Videos, loose photos, and inner folders that hold only photos: those are clips of frames."""
+    files = [path for path in visible_entries(folder) if not path.is_dir()]
+    videos, inner = list(filter(is_video, files)), inner_folders(folder)
+    photos = list(filter(is_photo, files))
+    if photos and not videos and not inner and depth < DEEPEST:
+        yield folder if len(photos) > 1 else photos[0]
+        return
+    yield from videos
+    # A picture named like a video is its thumbnail.
+    yield from (photo for photo in photos if photo.stem not in {video.stem for video in videos})
+    for path in inner if depth else ():
+        yield from _media(path, depth - 1)

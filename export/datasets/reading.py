@@ -1,0 +1,44 @@
+"""Recognizing a dataset from its layout."""
+
+from pathlib import Path
+
+from edgefer.edge.errors import DatasetError
+from edgefer.edge.sources.photos import visible_entries
+from edgefer.export.datasets.ckplus import read_ckplus
+from edgefer.export.datasets.dataset import Dataset, inner_folders
+from edgefer.export.datasets.fer2013 import read_fer2013
+from edgefer.export.datasets.folders import read_folders
+from edgefer.export.datasets.named import read_named
+from edgefer.export.datasets.rafdb import read_rafdb
+from edgefer.export.datasets.table import read_table
+
+TABLE_NAME = "labels.csv"
+
+
+def read_dataset(path: Path, *, landmark_files: bool = False) -> Dataset:
+    """With `landmark_files`, a dataset that has landmarks of its own gives those."""
+    if not path.exists():
+        raise DatasetError(f"there is no {path}; give a dataset's folder or a label CSV")
+    dataset = read_fer2013(path) or (
+        _read_folder(path, landmark_files) if path.is_dir() else read_table(path)
+    )
+    if dataset is None or not dataset.samples:
+        reasons = set(dataset.left_out.values()) if dataset else ()
+        raise DatasetError(
+            f"{path} holds no labelled clips or photos{''.join(f' ({why})' for why in reasons)}; "
+            "give a folder with a folder for each label, or a CSV of path,label,subject"
+        )
+    return dataset
+
+
+def _read_folder(folder: Path, landmark_files: bool) -> Dataset | None:
+    for entry in visible_entries(folder):
+        if entry.name.lower() == TABLE_NAME:
+            return read_table(entry)
+    inner = inner_folders(folder)
+    # An unpacked download wraps all in one more folder.
+    for root in (folder, *inner) if len(inner) == 1 else (folder,):
+        known = read_ckplus(root, landmark_files=landmark_files) or read_rafdb(root)
+        if known := known or read_fer2013(root):
+            return known
+    return read_named(folder) or read_folders(folder)

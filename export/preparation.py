@@ -1,0 +1,69 @@
+"""A dataset made ready for a recipe or a model: read, checked, and its faces found."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from edgefer.edge.errors import DatasetError
+from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.edge.recognizers.model import Model
+from edgefer.export.datasets import ckplus
+from edgefer.export.datasets.dataset import Dataset
+from edgefer.export.datasets.reading import read_dataset
+from edgefer.export.extraction import Example, Extractor
+
+log = logging.getLogger(__name__)
+
+
+class Preparation:
+    """Making one is quick, and refuses what cannot work; `examples` does the long work."""
+
+    def __init__(
+        self,
+        data: Path,
+        settings: Mapping[str, Any],
+        exclude: Sequence[str],
+        *,
+        own_landmarks: bool,
+        needs_movement: bool,
+        model: Model | None = None,
+    ) -> None:
+        """`own_landmarks` allows the dataset's landmark files, unless a landmarker was named."""
+        landmarker = settings["landmarker"]
+        self._extractor = Extractor(settings["detector"], landmarker or EMBEDDED, model)
+        dataset = read_dataset(data, landmark_files=own_landmarks and landmarker is None)
+        if settings["part"]:
+            dataset = dataset.in_part(settings["part"])
+        if settings["cropped"] == "yes":
+            dataset = replace(dataset, samples=[replace(s, cropped=True) for s in dataset.samples])
+        self.dataset: Dataset = dataset.without(exclude)
+        if needs_movement and all(sample.is_photo for sample in self.dataset.samples):
+            raise DatasetError(
+                f"{data} holds photos, and this recipe reads movement; give it clips"
+            )
+        has_files = bool(self.dataset.samples[0].landmark_files)
+        self.landmarker_kind = ckplus.LANDMARKER if has_files else self._extractor.landmarker_kind
+        self._needs_movement = needs_movement
+
+    def examples(self) -> list[Example]:
+        dataset = self.dataset
+        counts = ", ".join(f"{count} {label}" for label, count in sorted(dataset.counts.items()))
+        log.info("%s: %s", dataset.layout, counts)
+        names_by_reason = defaultdict(list)
+        for name, reason in dataset.left_out.items():
+            names_by_reason[reason].append(name)
+        for reason, names in names_by_reason.items():
+            log.warning("left out %s and %d more: %s", names[0], len(names) - 1, reason)
+        examples = list(map(self._checked, self._extractor.extract(dataset.samples)))
+        for example in examples:
+            if example.problem:
+                log.warning("%s", example.problem)
+        return examples
+
+    def _checked(self, example: Example) -> Example:
+        if self._needs_movement and len(example.features) == 1:
+            return replace(example, problem=f"{example.sample.path}: one frame shows no movement")
+        return example

@@ -1,0 +1,1 @@
+"""One file for each family of recipes; see docs/recipes.md."""

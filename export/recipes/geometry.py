@@ -1,0 +1,140 @@
+"""`geometry-svm`, `-knn`, `-tree` and `-mlp`: distances between landmarks, ranked by trees."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from edgefer.edge.arrays import Array, Points
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.engine import Engine
+from edgefer.edge.errors import DatasetError, ModelError
+from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
+from edgefer.edge.labels import NEUTRAL
+from edgefer.edge.recognizers.geometry import pair_features
+from edgefer.edge.recognizers.loading import load_model
+from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, MovementGauge
+from edgefer.export.extraction import Example
+from edgefer.export.heads import make_classifier
+from edgefer.export.selection import Selection, select_and_fit
+from edgefer.export.settings import Setting
+from edgefer.kernels import all_pairs
+
+SHARES = {"default": (0.05, 0.1, 0.2), "paper": (0.05, 0.1, 0.163, 0.29)}
+COSTS = {"default": 0.05, "paper": 1.0}
+PARITY_CLIPS = 100
+PARITY_SHARE = 0.97
+PAIRS = all_pairs()
+SETTINGS = {
+    "variant": Setting("default", ("default", "paper")),
+    "features": Setting(None, bounds=(1, 3 * len(PAIRS))),
+}
+
+
+@dataclass(frozen=True)
+class GeometryRecipe:
+    name: str
+    head: str
+    settings: Mapping[str, Setting] = field(default_factory=lambda: SETTINGS)
+    needs_movement = True
+    reads_pixels = False
+
+    def fit(self, examples: Sequence[Example], settings: Mapping[str, Any]) -> Artifact:
+        variant, seed = settings["variant"], settings["seed"]
+        names, labels = np.unique([e.sample.label for e in examples], return_inverse=True)
+        groups = np.array([e.sample.subject or str(e.sample.path) for e in examples])
+        clips = [example.features for example in examples]
+        if variant == "default":
+            clips += [mirror_landmarks(clip) for clip in clips]
+            labels, groups = np.tile(labels, 2), np.tile(groups, 2)
+        rest_shape = upright_shape(np.stack([clip[0] for clip in clips])).mean(axis=0)
+        gauge = MovementGauge(rest_shape)
+        features = _all_features(variant, gauge, clips)
+        width = features.shape[1]
+        counts = [settings["features"]] if settings["features"] else None
+        cost = settings.get("cost") or COSTS[variant]
+        selection = select_and_fit(
+            features,
+            labels,
+            groups,
+            kind=self.head,
+            make=lambda: make_classifier(
+                self.head, as_paper=variant == "paper", cost=cost, seed=seed
+            ),
+            counts=counts or [round(share * width) for share in SHARES[variant]],
+            seed=seed,
+        )
+        per_pair = width // len(PAIRS)
+        used, places = np.unique(selection.columns // per_pair, return_inverse=True)
+        artifact = Artifact(
+            self.name,
+            "geometry",
+            names.tolist(),
+            preprocessing={"variant": variant, "head": self.head},
+            also_landmarkers=["embedded", "dlib", "ck+"] if variant == "default" else [],
+            arrays={
+                "pairs": PAIRS[used],
+                "selected": (places * per_pair + selection.columns % per_pair).astype(np.uint16),
+                "rest_shape": rest_shape,
+                "typical_changes": _typical_changes(gauge, clips, names[labels]),
+                **selection.arrays,
+            },
+            card={
+                "features": f"{len(selection.columns)} of {width}, from {len(used)} distances",
+                "inner_accuracy": selection.inner_accuracy and round(selection.inner_accuracy, 4),
+            },
+        )
+        artifact.card["parity"] = _check_parity(artifact, selection, gauge, clips)
+        return artifact
+
+
+def _all_features(variant: str, gauge: MovementGauge, clips: Sequence[Points]) -> Array:
+    return np.stack(
+        [pair_features(variant, c, gauge.ends(upright_shape(c)), PAIRS).ravel() for c in clips]
+    )
+
+
+def _typical_changes(gauge: MovementGauge, clips: Sequence[Points], labels: Array) -> Points:
+    """The mean change of shape of each class but neutral."""
+    ends = [gauge.ends(upright_shape(clip)) for clip in clips]
+    changes = np.stack([end.peak - end.onset for end in ends])
+    moves = np.array([end.movement >= LEAST_MOVEMENT for end in ends])
+    expressive = sorted(set(labels.tolist()) - {NEUTRAL})
+    if still := [label for label in expressive if not moves[labels == label].any()]:
+        raise DatasetError(
+            f"the face does not move in any clip of {', '.join(still)}; this recipe reads "
+            "movement, so each clip must start at rest and then show the expression"
+        )
+    return np.stack([changes[labels == label].mean(axis=0) for label in expressive])
+
+
+def _check_parity(
+    artifact: Artifact, selection: Selection, gauge: MovementGauge, clips: Sequence[Points]
+) -> str:
+    """Compare the artifact with scikit-learn on shaken clips; stored ones would match trivially."""
+    rng, model = np.random.default_rng(0), load_model(artifact, Engine())
+    shaken = []
+    for index in rng.integers(len(clips), size=PARITY_CLIPS):
+        jitter = 0.02 * clips[index][0].std(axis=0).mean()
+        shaken.append(clips[index] + rng.normal(0, jitter, clips[index].shape).astype(np.float32))
+    features = _all_features(artifact.preprocessing["variant"], gauge, shaken)
+    expected = selection.fitted.predict(features[:, selection.columns])
+    scores = [model.score_clip(clip, np.arange(len(clip))) for clip in shaken]
+    pairs = [(s, e) for s, e, clip in zip(scores, expected, shaken, strict=True) if len(clip) > 1]
+    agreed = sum(s is not None and s.argmax() == e for s, e in pairs)
+    if agreed < PARITY_SHARE * len(pairs):
+        raise ModelError(
+            f"the artifact agrees with the fitted model on only {agreed} of {len(pairs)} clips"
+        )
+    return f"agrees with the fitted model on {agreed} of {len(pairs)} shaken clips"
+
+
+RECIPES = (
+    GeometryRecipe(
+        "geometry-svm", "linear", SETTINGS | {"cost": Setting(None, bounds=(1e-6, 1e6))}
+    ),
+    GeometryRecipe("geometry-knn", "knn"),
+    GeometryRecipe("geometry-tree", "tree"),
+    GeometryRecipe("geometry-mlp", "mlp"),
+)

@@ -1,0 +1,52 @@
+"""Small labelled datasets made from the demo clip."""
+
+import cv2
+import numpy as np
+from support import write_video
+
+from edgefer.edge.faces.pose import upright_shape
+
+# Demo frames that lead from rest into each expression.
+STRETCHES = {"happiness": slice(16, 34), "surprise": slice(76, 94), "anger": slice(136, 154)}
+
+
+def write_clips(root, demo, subjects=3):
+    """LABEL/SUBJECT/001.mp4; each subject has a face of another width."""
+    for subject in range(subjects):
+        size = (296 + 24 * subject, 240)
+        for label, stretch in STRETCHES.items():
+            frames = [
+                cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in demo[stretch]
+            ]
+            write_video(root / label / f"s{subject}" / "001.mp4", frames)
+    return root
+
+
+def landmark_clip(shapes, label, subject, rng, frames=12):
+    """A person's own offsets, an onset toward the label's shape, and tracking noise; in pixels."""
+    own = np.random.default_rng(subject).normal(0, 0.006, (68, 2))
+    progress = np.linspace(0, rng.uniform(0.7, 1.1), frames)[:, None, None]
+    clip = shapes["neutral"] + own + progress * (shapes[label] - shapes["neutral"])
+    return (200 * (clip + rng.normal(0, 0.001, clip.shape)) + 300).astype(np.float32)
+
+
+def shapes_of(recognizer, faces):
+    found = {label: recognizer.process_photo(image).faces[0] for label, image in faces.items()}
+    return {label: upright_shape(face.landmarks) for label, face in found.items()}
+
+
+def write_ckplus(root, shapes, subjects=6):
+    rng = np.random.default_rng(0)
+    for subject in range(subjects):
+        for take, (code, label) in enumerate(
+            {1: "anger", 5: "happiness", 7: "surprise"}.items(), 1
+        ):
+            sequence, stem = f"S{subject:03}/{take:03}", f"S{subject:03}_{take:03}"
+            for folder in ("Emotion", "Landmarks"):
+                (root / folder / sequence).mkdir(parents=True)
+            (root / f"Emotion/{sequence}/{stem}_00000012_emotion.txt").write_text(
+                f"   {code:.7e}\n"
+            )
+            for number, points in enumerate(landmark_clip(shapes, label, subject, rng), 1):
+                np.savetxt(root / f"Landmarks/{sequence}/{stem}_{number:08}_landmarks.txt", points)
+    return root
