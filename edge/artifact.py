@@ -14,6 +14,7 @@ import numpy as np
 from edgefer.edge.arrays import Array
 from edgefer.edge.errors import ModelError
 from edgefer.edge.files import write_atomically
+from edgefer.edge.text import without_secrets
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -93,9 +94,8 @@ def load_artifact(model: str | os.PathLike[str]) -> Artifact:
     """Read and verify an artifact. Nothing in it is executed or written to disk."""
     path, name = artifact_path(model), os.fspath(model)
     if not path.is_file():
-        raise ModelError(
-            f"no model {name}: give an .efm file or one of {', '.join(EMBEDDED_MODELS)}"
-        )
+        known = ", ".join(EMBEDDED_MODELS)
+        raise ModelError(f"no model {without_secrets(name)}: give an .efm file or one of {known}")
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive, name)

@@ -1,14 +1,23 @@
-"""Replacing a file so that readers see the old content or the new, never a part."""
+"""Where edgefer keeps files, and replacing one so that readers never see a part of it."""
 
 import os
 from pathlib import Path
+from typing import Literal
 
 from edgefer.edge.errors import OutputError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def user_folder(kind: Literal["cache", "config"]) -> Path:
+    # Unlike Path.home, expanduser does not fail for a user who has no home.
+    default = os.path.expanduser(f"~/.{kind}")  # noqa: PTH111
+    return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or default, "edgefer")
+
+
+def write_atomically(path: Path, content: bytes, *, parents: bool = False) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
     try:
+        if parents:
+            path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
                 file.write(content)

@@ -7,3 +7,5 @@ MOST_PIXELS = 1 << 27
 LONGEST_SIDE = 32000  # OpenCV warps address pixels with 16 bits
 ASSUMED_FPS = 30.0
 """The frame rate of frames that come without times."""
+ENGINES = ("onnx", "litert")
+PRECISIONS = ("float", "int8")

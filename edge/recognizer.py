@@ -3,10 +3,11 @@
 import math
 import os
 import time
+from pathlib import Path
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.artifact import Artifact, load_artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.choice import choose_engine
 from edgefer.edge.errors import UsageError
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker
 from edgefer.edge.faces.tracker import Tracker
@@ -22,7 +23,8 @@ from edgefer.edge.steadying import Steadier
 class Recognizer:
     """Names the expressions of the faces in frames and photos.
 
-    One instance follows one stream, from one thread.
+    One instance follows one stream, from one thread. Where `threads`, `engine` and `precision` are
+    not given, they come from `edgefer bench --tune`, or else from the board's profile.
 
     Args:
         model: `default`, `geometry` or the path of an `.efm` file.
@@ -30,22 +32,28 @@ class Recognizer:
         max_faces: No new face is taken up while this many are in view.
         detector: `embedded`, `dlib`, `haar[:FILE]` or `yunet:FILE`.
         landmarker: `embedded` or `dlib:FILE`.
+        engine: `onnx` or `litert`.
+        precision: `float` or `int8`.
+        config: The settings file beside which `edgefer bench --tune` saved its result.
     """
 
     def __init__(
         self,
         model: str | os.PathLike[str] | Artifact = "default",
-        threads: int = 1,
+        threads: int | None = None,
         *,
         max_faces: int = DEFAULT_MAX_FACES,
         detector: str = EMBEDDED,
         landmarker: str = EMBEDDED,
+        engine: str | None = None,
+        precision: str | None = None,
+        config: str | os.PathLike[str] | None = None,
     ) -> None:
-        runner = Engine(threads)
+        self.engine = choose_engine(engine, precision, threads, Path(config) if config else None)
         artifact = model if isinstance(model, Artifact) else load_artifact(model)
-        self.finder = build_finder(runner, max_faces, detector, landmarker)
+        self.finder = build_finder(self.engine, max_faces, detector, landmarker)
         check_landmarker(artifact, self.finder.landmarker.kind)
-        self.model = load_model(artifact, runner)
+        self.model = load_model(artifact, self.engine)
         self.reset()
 
     @property

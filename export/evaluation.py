@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from edgefer.edge.artifact import load_artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import DatasetError, UsageError
 from edgefer.edge.faces.choices import check_landmarker
 from edgefer.edge.recognizers.loading import load_model

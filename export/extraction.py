@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import io
-import os
 import threading
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -15,13 +14,13 @@ import numpy as np
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import artifact_path
 from edgefer.edge.clips import NO_FACE
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import OutputError, SourceError
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, split_choice
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.pose import LANDMARK_COUNT
 from edgefer.edge.faces.subject import SubjectGatherer
-from edgefer.edge.files import write_atomically
+from edgefer.edge.files import user_folder, write_atomically
 from edgefer.edge.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
 from edgefer.edge.recognizers.model import Model
 from edgefer.edge.sources.frame import Frame
@@ -38,10 +37,6 @@ class Example:
     features: Array
     times_s: Array
     problem: str | None = None
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgefer/faces"
 
 
 class Extractor:
@@ -89,7 +84,7 @@ class Extractor:
     def _remembered(self, sample: Sample) -> tuple[Array, Array]:
         key = self._fingerprint.copy()
         key.update(repr((sample.cropped, _stamps(files_behind(str(sample.path))))).encode())
-        entry = cache_folder() / f"{key.hexdigest()[:32]}.npz"
+        entry = user_folder("cache") / "faces" / f"{key.hexdigest()[:32]}.npz"
         with contextlib.suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
             stored = np.load(io.BytesIO(entry.read_bytes()))
             return stored["features"], stored["times_s"]

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from edgefer.edge.board import usable_cores
+from edgefer.edge.device.board import usable_cores
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

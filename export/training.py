@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.errors import DatasetError, OutputError, UsageError
 from edgefer.export.datasets.dataset import Dataset, Sample
@@ -37,7 +39,8 @@ def train(
     used = replace(dataset, samples=[example.sample for example in examples])
     if lost := set(dataset.labels) - set(used.labels):
         raise DatasetError(f"no clip of {', '.join(sorted(lost))} is usable; mend or --exclude it")
-    artifact = recipe.fit(examples, settings)
+    with threadpool_limits(1):  # on matrices this small, threads cost more than they save
+        artifact = recipe.fit(examples, settings)
     subjects = (
         len({sample.subject for sample in used.samples}) if used.knows_subjects else "unknown"
     )

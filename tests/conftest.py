@@ -39,11 +39,16 @@ def each_recognizer(_recognizers, request):
     return _recognizers[request.param]
 
 
-@pytest.fixture(autouse=True)
-def _own_home(tmp_path, monkeypatch):
+@pytest.fixture(scope="session", autouse=True)
+def _own_home(tmp_path_factory):
     """No test reads the developer's settings or fills their cache."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config-home"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache-home"))
+    home = str(tmp_path_factory.mktemp("home"))
+    os.environ.update(XDG_CACHE_HOME=home, XDG_CONFIG_HOME=home, EDGEFER_BOARD="generic")
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
 
 
 @pytest.fixture

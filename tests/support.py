@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -29,6 +30,15 @@ def cli(*arguments, **options):
 def start_cli(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([*EDGEFER, *map(str, arguments)], **pipes | options)
+
+
+@contextmanager
+def running_cli(*arguments, **options):
+    with start_cli(*arguments, **options) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
 
 
 def records(text):

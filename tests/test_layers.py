@@ -7,9 +7,21 @@ import pytest
 from support import ROOT
 
 KERNELS = {"numpy", "numba", "edgefer.kernels"}
-EDGE = {"numpy", "cv2", "onnxruntime", "click", "rich", "edgefer.edge", "edgefer.kernels"}
+EDGE = {
+    "numpy",
+    "cv2",
+    "onnxruntime",
+    "click",
+    "rich",
+    "edgefer.edge",
+    "edgefer.kernels",
+    "edgefer",
+    "paho",
+    "tomli",
+    "tomllib",
+}
 # Allowed inside functions only, so that the base install runs without them.
-LATE = {"edge": {"edgefer", "dlib"}, "edge/cli": {"edgefer.export"}}
+LATE = {"edge": {"dlib", "ai_edge_litert", "tflite_runtime"}, "edge/cli": {"edgefer.export"}}
 
 
 def imports(path):

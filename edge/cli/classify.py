@@ -6,6 +6,7 @@ import click
 
 from edgefer.edge.cli import interrupts, options
 from edgefer.edge.cli.messages import Failures
+from edgefer.edge.cli.settings import config_option
 from edgefer.edge.errors import SourceError
 from edgefer.edge.text import printable
 
@@ -14,9 +15,8 @@ from edgefer.edge.text import printable
 @click.argument("clips", nargs=-1, required=True, metavar="CLIP...")
 @options.model
 @options.cropped
-@options.detector
-@options.landmarker
-@options.threads
+@options.pipeline
+@config_option()
 @options.as_json
 def classify(clips: tuple[str, ...], cropped: bool, as_json: bool, **pipeline: Any) -> int:
     """Give one label for each clip.

@@ -9,10 +9,12 @@ import click
 from edgefer.edge.cli import interrupts
 from edgefer.edge.cli.bench import bench
 from edgefer.edge.cli.classify import classify
+from edgefer.edge.cli.doctor import doctor
 from edgefer.edge.cli.info import info
 from edgefer.edge.cli.messages import silence_native_libraries, tell
 from edgefer.edge.cli.record import record
 from edgefer.edge.cli.run import run
+from edgefer.edge.cli.service import service
 from edgefer.edge.cli.training import evaluate, train
 from edgefer.edge.errors import EdgeferError, UsageError
 from edgefer.edge.limits import MOST_PIXELS
@@ -20,7 +22,7 @@ from edgefer.edge.text import without_secrets
 
 
 @click.group(
-    commands=[run, classify, bench, info, record, train, evaluate],
+    commands=[run, classify, bench, info, doctor, record, train, evaluate, service],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="edgefer")

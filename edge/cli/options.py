@@ -1,20 +1,33 @@
 """Options that several commands share."""
 
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 
-from edgefer.edge.limits import MOST_THREADS
+from edgefer.edge.limits import ENGINES, MOST_THREADS, PRECISIONS
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
-def _parse_size(_context: click.Context, _option: click.Parameter, text: Any) -> Any:
-    if text is None:
-        return None
-    match = re.fullmatch(r"\s*(\d{1,5})\s*[xX\u00d7]\s*(\d{1,5})\s*", text)
-    if match is None:
-        raise click.BadParameter(f"{text!r} is no size such as 640x480.")
-    return int(match[1]), int(match[2])
+class _Size(click.ParamType):  # type: ignore[type-arg]  # generic only in newer Click
+    name = "WxH"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[int, int]:
+        match = re.fullmatch(r"\s*(\d{1,5})\s*[xX\u00d7]\s*(\d{1,5})\s*", value)
+        if match is None:
+            self.fail(f"{value!r} is no size such as 640x480.", param, ctx)
+        return int(match[1]), int(match[2])
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def apply(command: _Command) -> _Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
 
 
 model = click.option(
@@ -23,34 +36,43 @@ model = click.option(
 camera = click.option(
     "--camera", metavar="N", help="A camera's number (CSI first, then USB) or device path."
 )
-size = click.option(
-    "--size",
-    metavar="WxH",
-    callback=_parse_size,
-    help="Ask a camera for this size (640x480); shrink other frames to fit it.",
-)
-fps = click.option(
-    "--fps", type=float, metavar="N", help="Ask a camera for this rate (30); skip faster frames."
-)
-rotate = click.option(
-    "--rotate", type=click.Choice([0, 90, 180, 270]), default=0, help="Turn frames clockwise."
-)
-flip = click.option("--flip", is_flag=True, help="Mirror frames left to right.")
-threads = click.option(
-    "--threads",
-    type=click.IntRange(1, MOST_THREADS),
-    default=1,
-    metavar="N",
-    help="Threads for each network.",
-)
-detector = click.option(
-    "--detector",
-    default="embedded",
-    metavar="NAME[:FILE]",
-    help="embedded, dlib, haar, yunet:FILE.",
-)
-landmarker = click.option(
-    "--landmarker", default="embedded", metavar="NAME[:FILE]", help="embedded or dlib:FILE."
-)
 cropped = click.option("--cropped", is_flag=True, help="Each photo already is one tight face.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+
+view = _together(
+    click.option(
+        "--size",
+        type=_Size(),
+        metavar="WxH",
+        help="Ask a camera for this; shrink other frames to fit.",
+    ),
+    click.option(
+        "--fps",
+        type=click.FloatRange(0.1, 1000),
+        metavar="N",
+        help="Ask a camera for this; skip faster frames.",
+    ),
+    click.option(
+        "--rotate", type=click.Choice([0, 90, 180, 270]), default=0, help="Turn frames clockwise."
+    ),
+    click.option("--flip/--no-flip", help="Mirror frames left to right."),
+)
+"""The arguments of `View`."""
+
+pipeline = _together(
+    click.option(
+        "--detector",
+        default="embedded",
+        metavar="NAME[:FILE]",
+        help="embedded, dlib, haar, yunet:FILE.",
+    ),
+    click.option(
+        "--landmarker", default="embedded", metavar="NAME[:FILE]", help="embedded or dlib:FILE."
+    ),
+    click.option("--engine", type=click.Choice(ENGINES, False), help="What runs the networks."),
+    click.option("--precision", type=click.Choice(PRECISIONS, False), help="Of the networks."),
+    click.option(
+        "--threads", type=click.IntRange(1, MOST_THREADS), metavar="N", help="For each network."
+    ),
+)
+"""Arguments of `Recognizer`."""

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from edgefer.edge.cli import options
+from edgefer.edge.cli.settings import config_option
 
 
 @click.command()
@@ -28,10 +29,8 @@ from edgefer.edge.cli import options
     metavar="N",
     help="Seconds before each (3).",
 )
-@options.size
-@options.fps
-@options.rotate
-@options.flip
+@options.view
+@config_option()
 def record(
     folder: Path,
     label: str,
@@ -40,6 +39,7 @@ def record(
     clips: int,
     seconds: float,
     countdown: int,
+    config: Path | None,
     **view: Any,
 ) -> int:
     """Record labelled clips for `edgefer train`, as DIR/LABEL/SUBJECT/001.mp4 and so on."""
@@ -47,6 +47,6 @@ def record(
     from edgefer.edge.sources.cameras import open_camera
     from edgefer.edge.sources.frame import View
 
-    recorder = Recorder(folder, label, subject)
+    recorder = Recorder(folder, label, subject, config)
     with open_camera(camera or 0, View(**view)) as source:
         return recorder.record(source, clips, seconds, countdown)

@@ -23,13 +23,13 @@ LONGEST_GAP_S = 1.0
 
 
 class Recorder:
-    def __init__(self, folder: Path, label: str, subject: str) -> None:
+    def __init__(self, folder: Path, label: str, subject: str, config: Path | None) -> None:
         self._label, subject = canonical_label(label), plain_name(subject)
         for option, name in (("--label", self._label), ("--subject", subject)):
             if not name or name[0] == "." or {"/", "\\"} & set(name) or not name.isprintable():
                 raise UsageError(f"{option} must be a name that a folder can have, not {name!r}")
         self._folder = folder / self._label / subject
-        self._recognizer = Recognizer(max_faces=1)
+        self._recognizer = Recognizer(max_faces=1, config=config)
 
     def record(self, source: Source, clips: int, seconds: float, countdown: int) -> int:
         """Returns the exit status."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from edgefer.edge.artifact import Artifact, load_artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import ModelError, UsageError
 from edgefer.edge.faces import third_party
 from edgefer.edge.faces.detector import EmbeddedDetector

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgefer.edge.arrays import Image
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces import grid
 from edgefer.edge.faces.interfaces import Detection
 from edgefer.edge.faces.pose import Pose, halve_for, to_grey

@@ -13,7 +13,9 @@ PHOTO_SHORT_SIDE = 540
 PRESENCE_TO_FIND = 0.9
 PRESENCE_TO_KEEP = 0.5
 PRESENCE_TO_RETRY = 0.05
-SETTLED_SHIFT = 0.06
+# How far off, in sides, a crop may be before it is cut again; and before it moves at all.
+RECUT_SHIFT = 0.06
+STEADY_SHIFT = 0.02
 MOST_PASSES = 3
 SMALLEST_SIDE = 14
 SAME_FACE_OFFSET = 0.25
@@ -32,9 +34,10 @@ class FaceFinder:
     landmarker: Landmarker
     max_faces: int
 
-    def follow(self, image: Image, pose: Pose, least_presence: float) -> Sighting | None:
+    def follow(self, image: Image, pose: Pose, *, is_known: bool) -> Sighting | None:
         """The face near `pose`, if there is one inside the picture."""
-        sighting = self._settle(image, pose)
+        sighting = self._settle(image, pose, RECUT_SHIFT if is_known else STEADY_SHIFT)
+        least_presence = PRESENCE_TO_KEEP if is_known else PRESENCE_TO_FIND
         height, width = image.shape[:2]
         centre = sighting.pose.centre
         in_view = 0 <= centre.real < width and 0 <= centre.imag < height
@@ -53,7 +56,7 @@ class FaceFinder:
         ]:
             if _is_taken(detection.pose, taken):
                 continue
-            sighting = self.follow(image, detection.pose, PRESENCE_TO_FIND)
+            sighting = self.follow(image, detection.pose, is_known=False)
             if sighting and not _is_taken(sighting.pose, taken):
                 taken.append(sighting.pose)
                 found.append(sighting)
@@ -62,18 +65,19 @@ class FaceFinder:
     def in_photo(self, image: Image, *, cropped: bool = False) -> list[Sighting]:
         """With `cropped`, the photo is taken on trust to be one tight face."""
         if cropped:
-            return [self._settle(image, cropped_pose(image))]
+            return [self._settle(image, cropped_pose(image), STEADY_SHIFT)]
         return self.search(image, PHOTO_SHORT_SIDE)
 
-    def _settle(self, image: Image, pose: Pose) -> Sighting:
+    def _settle(self, image: Image, pose: Pose, tolerance: float) -> Sighting:
         """Landmarks are best in a well-placed crop, so a crop that was far off is cut again."""
         for _ in range(MOST_PASSES):
             landmarks, presence = self.landmarker.locate(image, pose)
             last, pose = pose, tracking_pose(landmarks)
-            shift = abs(pose.centre - last.centre) + abs(pose.axis - last.axis) / 2
-            if shift < SETTLED_SHIFT * pose.side or presence < PRESENCE_TO_RETRY:
+            shift = (abs(pose.centre - last.centre) + abs(pose.axis - last.axis) / 2) / pose.side
+            if shift < tolerance or presence < PRESENCE_TO_RETRY:
                 break
-        return Sighting(landmarks, pose, presence)
+        # A crop that followed every tremor of the landmarks would feed that tremor back.
+        return Sighting(landmarks, last if shift < STEADY_SHIFT else pose, presence)
 
 
 def _is_taken(pose: Pose, taken: Sequence[Pose]) -> bool:

@@ -4,7 +4,7 @@ import math
 
 from edgefer.edge.arrays import Image
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import Fit
 from edgefer.edge.faces.pose import Pose, crop
 

@@ -8,8 +8,6 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Image
 from edgefer.edge.faces.finder import (
-    PRESENCE_TO_FIND,
-    PRESENCE_TO_KEEP,
     SAME_FACE_OFFSET,
     FaceFinder,
     Sighting,
@@ -86,7 +84,7 @@ class Tracker:
         claims: list[tuple[Track, Sighting]] = []
         for track in tracks:
             track.in_view = False
-            sighting = self._finder.follow(image, track.sighting.pose, PRESENCE_TO_KEEP)
+            sighting = self._finder.follow(image, track.sighting.pose, is_known=True)
             if sighting is None:
                 continue
             for index, (rival, claimed) in enumerate(claims):
@@ -119,7 +117,7 @@ class Tracker:
         for track in self.tracks:
             if track.in_view or len(taken) >= self._finder.max_faces:
                 continue
-            sighting = self._finder.follow(image, track.sighting.pose, PRESENCE_TO_FIND)
+            sighting = self._finder.follow(image, track.sighting.pose, is_known=False)
             if sighting and all(sighting.pose.offset_to(pose) > 0.5 for pose in taken):
                 taken.append(sighting.pose)
                 found.append(sighting)

@@ -5,10 +5,11 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from edgefer.edge.faces.pose import LANDMARK_COUNT
-from edgefer.edge.outputs.lines import LineFile, LineOutput
+from edgefer.edge.outputs.lines import LineFile, LineOutput, Retention
 from edgefer.edge.results import ClipResult, Face, Result
 from edgefer.edge.sources.frame import Frame
 
@@ -27,10 +28,12 @@ def json_line(record: dict[str, Any]) -> str:
     return json.dumps(record, allow_nan=False) + "\n"
 
 
-def frame_fields(frame: Frame) -> dict[str, Any]:
-    fields = {"source": frame.source, "frame": frame.number, "time_s": round(frame.time_s, 4)}
-    if frame.timestamp:
-        stamp = frame.timestamp.isoformat(timespec="milliseconds")
+def moment_fields(
+    source: str, number: int, time_s: float, timestamp: datetime | None
+) -> dict[str, Any]:
+    fields = {"source": source, "frame": number, "time_s": round(time_s, 4)}
+    if timestamp:
+        stamp = timestamp.isoformat(timespec="milliseconds")
         fields["timestamp"] = stamp.replace("+00:00", "Z")
     return fields
 
@@ -53,7 +56,8 @@ def face_record(face: Face, *, landmarks: bool = False) -> dict[str, Any]:
 
 def frame_record(frame: Frame, result: Result, *, landmarks: bool = False) -> dict[str, Any]:
     faces = [face_record(face, landmarks=landmarks) for face in result.faces]
-    return {**frame_fields(frame), "latency_ms": round(result.latency_ms, 3), "faces": faces}
+    moment = moment_fields(frame.source, frame.number, frame.time_s, frame.timestamp)
+    return {**moment, "latency_ms": round(result.latency_ms, 3), "faces": faces}
 
 
 def clip_record(result: ClipResult) -> dict[str, Any]:
@@ -68,8 +72,8 @@ def clip_record(result: ClipResult) -> dict[str, Any]:
 
 
 class JsonLinesOutput(LineOutput):
-    def __init__(self, target: str, *, landmarks: bool) -> None:
-        super().__init__(LineFile(target))
+    def __init__(self, file: LineFile, *, landmarks: bool) -> None:
+        super().__init__(file)
         self._landmarks = landmarks
 
     def write(self, frame: Frame, result: Result) -> None:
@@ -82,11 +86,15 @@ class CsvOutput(LineOutput):
     _FRAME_COLUMNS = ("source", "frame", "time_s", "timestamp", "latency_ms")
     _FACE_COLUMNS = ("id", "x", "y", "width", "height", "label", "confidence")
 
-    def __init__(self, target: str, labels: Sequence[str], *, landmarks: bool) -> None:
+    def __init__(
+        self, target: str, retention: Retention, labels: Sequence[str], *, landmarks: bool
+    ) -> None:
         columns = [*self._FACE_COLUMNS, *(f"score_{label}" for label in labels)]
         if landmarks:
             columns += [f"{axis}{point}" for point in range(LANDMARK_COUNT) for axis in "xy"]
-        super().__init__(LineFile(target, header=csv_text([[*self._FRAME_COLUMNS, *columns]])))
+        super().__init__(
+            LineFile(target, retention, header=csv_text([[*self._FRAME_COLUMNS, *columns]]))
+        )
         self._landmarks, self._nobody = landmarks, [None] * len(columns)
 
     def write(self, frame: Frame, result: Result) -> None:

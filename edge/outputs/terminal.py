@@ -8,8 +8,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from edgefer.edge.outputs.lines import LineFile, LineOutput
-from edgefer.edge.outputs.output import STANDARD_OUTPUT, Output
+from edgefer.edge.outputs.changes import caption
+from edgefer.edge.outputs.output import Output
 from edgefer.edge.results import Face, Result
 from edgefer.edge.sources.frame import Frame, Source
 from edgefer.edge.text import printable
@@ -19,30 +19,6 @@ IDLE_REDRAW_S = 0.5
 BAR_WIDTH = 20
 FACE_WIDTH = 42
 MOST_BARS = 10
-
-
-class ChangesOutput(LineOutput):
-    """A plain line for each photo, and for each frame in which the labels change."""
-
-    def __init__(self, view: "LiveView | None" = None) -> None:
-        super().__init__(LineFile(STANDARD_OUTPUT))
-        self._view = view
-
-    def begin(self, source: Source) -> None:
-        self._shown: list[tuple[int, str | None]] | None = None
-
-    def write(self, frame: Frame, result: Result) -> None:
-        labels = [(face.id, face.label) for face in result.faces]
-        if labels == self._shown and not frame.is_photo:
-            return
-        self._shown = labels
-        when = "" if frame.is_photo else f" {frame.time_s:7.2f} s"
-        faces = ", ".join(map(_caption, result.faces)) or "no face"
-        line = printable(f"{frame.source}{when}  {faces}")
-        if self._view:
-            self._view.print_above(line)
-        else:
-            self._file.write(f"{line}\n")
 
 
 class LiveView(Output):
@@ -84,7 +60,7 @@ class LiveView(Output):
         room = max(self._live.console.width // FACE_WIDTH, 1)
         faces = Table.grid(padding=(0, 3))
         faces.add_row(*map(_bars, result.faces[:room]))
-        others = ", ".join(map(_caption, result.faces[room:])) if result.faces else "no face"
+        others = ", ".join(map(caption, result.faces[room:])) if result.faces else "no face"
         self._live.update(Group(faces, Text(printable(others), "dim"), self._status()))
         if self._pending:
             self._live.console.print(Text("\n".join(self._pending)))
@@ -104,14 +80,8 @@ class LiveView(Output):
         return row
 
 
-def _caption(face: Face) -> str:
-    verdict = f"{face.label} {face.confidence:.0%}" if face.label else "no label"
-    timing = f" in {face.stretch.decision_ms:.2f} ms" if face.stretch else ""
-    return f"face {face.id} {verdict}{timing}"
-
-
 def _bars(face: Face) -> Text:
-    text = Text(printable(_caption(face)), no_wrap=True)
+    text = Text(printable(caption(face)), no_wrap=True)
     text.stylize("bold")
     shown = sorted(face.scores, key=face.scores.__getitem__)[-MOST_BARS:]
     for label, score in face.scores.items():

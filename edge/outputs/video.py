@@ -1,5 +1,6 @@
 """Writing video files."""
 
+import itertools
 from pathlib import Path
 
 import cv2
@@ -22,6 +23,14 @@ LONGEST_GAP_S = 2.0
 def check_video_name(path: Path) -> None:
     if path.suffix.lower() not in CODECS:
         raise UsageError(f"cannot save a video as {path}; end its name in {', '.join(CODECS)}")
+
+
+def unused_name(path: Path) -> Path:
+    """`path`, or if that holds something, NAME-2, NAME-3 and so on."""
+    names = itertools.chain(
+        [path], (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
+    )
+    return next(name for name in names if not name.is_file() or not name.stat().st_size)
 
 
 class VideoFile:

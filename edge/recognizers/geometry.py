@@ -4,7 +4,7 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.pose import upright_shape
 from edgefer.edge.recognizers.heads import load_head
 from edgefer.edge.recognizers.model import softmax

@@ -5,7 +5,7 @@ import pkgutil
 import numpy as np
 
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import ModelError
 from edgefer.edge.faces.pose import LANDMARK_COUNT
 from edgefer.edge.recognizers.model import Model

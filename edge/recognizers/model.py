@@ -6,7 +6,7 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.labels import NEUTRAL
 from edgefer.edge.results import Stretch
 

@@ -2,7 +2,7 @@
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.pose import aligned_pose, crop
 from edgefer.edge.recognizers.model import Model, peak_scores, softmax
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.pose import upright_shape
 from edgefer.edge.recognizers.model import Follower, Model
 from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, MovementGauge

@@ -2,9 +2,11 @@
 
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from edgefer.edge.device.profiles import board_profile
 from edgefer.edge.errors import SourceError
 from edgefer.edge.sources import jetson
 from edgefer.edge.sources.capture import UsbCamera
@@ -39,9 +41,13 @@ def list_cameras() -> list[Camera]:
 
 
 def open_camera(which: int | str, view: View) -> LiveSource:
-    """Open a camera by its place in `list_cameras`, or by its device path."""
+    """Open a camera by its place in `list_cameras`, or by its device path.
+
+    The board's profile gives the size and rate that `view` leaves open.
+    """
     camera = _numbered(int(which)) if str(which).isdecimal() else UsbCamera(str(which))
-    name = f"camera {which}"
+    name, mode = f"camera {which}", board_profile().camera
+    view = replace(view, size=view.size or mode.get("size"), fps=view.fps or mode.get("fps"))
     return LiveSource(name, lambda: camera.feed(name, view), view)
 
 

@@ -1,7 +1,7 @@
 """A frame, and what all sources of frames have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -50,14 +50,14 @@ class View:
         fps: A camera is asked for it; from a faster video or stream, frames are skipped.
         rotate: Degrees clockwise.
         flip: Mirror left and right, after rotation.
-        colour: False lets a source that has grey at hand skip the conversion to BGR.
+        wants_colour: While it says no, a source that has grey at hand skips the conversion to BGR.
     """
 
     size: tuple[int, int] | None = None
     fps: float | None = None
     rotate: int = 0
     flip: bool = False
-    colour: bool = True
+    wants_colour: Callable[[], bool] = field(default=lambda: True)
 
     def __post_init__(self) -> None:
         if self.rotate not in (0, *_ROTATIONS):
@@ -69,7 +69,8 @@ class View:
 
     @property
     def camera_size(self) -> tuple[int, int]:
-        return self.size or (640, 480)
+        width, height = self.size or (640, 480)
+        return width, height
 
     @property
     def camera_fps(self) -> float:

@@ -46,7 +46,9 @@ class JetsonCamera:
 
         def decode(frame: Array) -> Image:
             middle = frame.reshape(height, width, 4)[top:, left:][:wanted_height, :wanted_width]
-            return cv2.cvtColor(middle, cv2.COLOR_BGRA2BGR if view.colour else cv2.COLOR_BGRA2GRAY)
+            return cv2.cvtColor(
+                middle, cv2.COLOR_BGRA2BGR if view.wants_colour() else cv2.COLOR_BGRA2GRAY
+            )
 
         frame_bytes = width * height * 4
         return CaptureProgram(name, command, frame_bytes, view.camera_fps, decode, ADVICE).feed()

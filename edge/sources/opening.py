@@ -31,8 +31,8 @@ def frames(
 
     Args:
         camera: Its number (CSI cameras first, then USB) or its device path.
-        size: Width and height to ask of a camera (640x480); other frames are shrunk to fit.
-        fps: The rate to ask of a camera (30); other sources skip frames to stay under it.
+        size: Width and height to ask of a camera; other frames are shrunk to fit.
+        fps: The rate to ask of a camera; other sources skip frames to stay under it.
         rotate: Degrees clockwise: 0, 90, 180 or 270.
         flip: Mirror left and right.
     """

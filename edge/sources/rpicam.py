@@ -50,7 +50,7 @@ class PiCamera:
 
         def decode(frame: Array) -> Image:
             image = frame[: width * height].reshape(height, width)
-            if view.colour:
+            if view.wants_colour():
                 blue, red = frame[width * height :].reshape(2, height // 2, width // 2)
                 chroma = [cv2.resize(plane, (width, height)) for plane in (red, blue)]
                 # These frames are full-range, and OpenCV's I420 conversion would clip them.

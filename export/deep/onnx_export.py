@@ -1,23 +1,21 @@
 """PyTorch networks to compact ONNX files that every supported onnxruntime loads."""
 
-import copy
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnxruntime import quantization
 from torch import Tensor, nn
 
 from edgefer.edge.arrays import Array
-from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
-from edgefer.edge.errors import ModelError
 
 IR_VERSION = 8  # the onnx package's own default is newer than any onnxruntime reads
 OPSET = 18
 SMALLEST_HALVED = 1024
-PARITY_TOLERANCE = 0.01
 
 
 class _FromBytes(nn.Module):
@@ -30,54 +28,63 @@ class _FromBytes(nn.Module):
         return output
 
 
-def to_onnx(network: nn.Module, samples: Array, *, any_size: bool = False) -> bytes:
-    """Export a network on grey pictures, and check it against PyTorch on `samples`.
-
-    The result takes uint8 pixels of shape (1, 1, height, width). Weights are stored as float16,
-    which halves the file; onnxruntime widens them once, on loading.
-    """
-    module = _FromBytes(copy.deepcopy(network)).eval()
-    for parameter in module.parameters():
-        parameter.data = parameter.data.contiguous()
-    pixels = torch.from_numpy(samples[:, None])
+def to_onnx(network: nn.Module, sample: Array, *, any_size: bool = False) -> onnx.ModelProto:
+    """It takes uint8 pixels of shape (1, 1, height, width)."""
     free = torch.export.Dim.AUTO
     program = torch.onnx.export(
-        module,
-        (pixels[:1],),
+        _FromBytes(network).eval(),
+        (torch.from_numpy(sample[None, None]),),
         dynamic_shapes=({2: free, 3: free},) if any_size else None,
         opset_version=OPSET,
         verbose=False,
     )
     assert program is not None
-    model = program.model_proto
+    model: onnx.ModelProto = program.model_proto
     model.ir_version = IR_VERSION
-    _strip_provenance(model)
-    _halve_weights(model.graph)
-    content: bytes = model.SerializeToString()
-
-    run = Engine().load(Artifact("", "", networks={"network.onnx": content}), "network")
-    with torch.inference_mode():
-        expected = module(pixels).numpy()
-    error = np.abs(np.stack([run(sample[None]) for sample in samples]) - expected).max()
-    if error > PARITY_TOLERANCE * np.abs(expected).max():
-        raise ModelError(f"the exported network differs from the trained one by {error:.3g}")
-    return content
-
-
-def _strip_provenance(model: onnx.ModelProto) -> None:
-    """The exporter records stack traces, which hold paths of the machine that trained."""
+    # The exporter records stack traces, which hold paths of the machine that trained.
     graph = model.graph
     del graph.value_info[:]
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
     for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
+    return model
 
 
-def _halve_weights(graph: onnx.GraphProto) -> None:
-    for tensor in graph.initializer:
+def halved_onnx(model: onnx.ModelProto) -> bytes:
+    """Weights stored as float16, and widened on loading."""
+    model = onnx.load_from_string(model.SerializeToString())
+    for tensor in model.graph.initializer:
         values, name = numpy_helper.to_array(tensor), tensor.name
         if values.dtype == np.float32 and values.size >= SMALLEST_HALVED:
             tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
             widen = helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            graph.node.insert(0, widen)
+            model.graph.node.insert(0, widen)
+    return bytes(model.SerializeToString())
+
+
+class _Samples:
+    def __init__(self, name: str, samples: Array) -> None:
+        self._inputs = ({name: sample[None, None]} for sample in samples)
+
+    def get_next(self) -> dict[str, Array] | None:
+        return next(self._inputs, None)
+
+
+def int8_onnx(model: onnx.ModelProto, samples: Array) -> bytes:
+    """Static quantization. The output layer stays in float: one scale cannot serve all outputs."""
+    heavy = [node.name for node in model.graph.node if node.op_type in ("Conv", "Gemm")]
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        onnx.save(model, source)
+        quantization.quantize_static(
+            source,
+            target,
+            _Samples(model.graph.input[0].name, samples),
+            op_types_to_quantize=["Conv", "Gemm", "Relu"],
+            nodes_to_exclude=[heavy[0], heavy[-1]],
+            per_channel=True,
+            # x86 without VNNI adds pairs of products in 16 bits, which full weights overflow.
+            reduce_range=True,
+        )
+        return target.read_bytes()

@@ -10,14 +10,14 @@ from sklearn.metrics import recall_score
 
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact, load_artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.detector import EmbeddedDetector
 from edgefer.edge.faces.finder import PRESENCE_TO_FIND, FaceFinder
 from edgefer.edge.faces.landmarker import EmbeddedLandmarker
 from edgefer.edge.faces.pose import aligned_pose, crop, tracking_pose
 from edgefer.edge.labels import EXPRESSIONS
 from edgefer.edge.recognizers.loading import load_model
-from edgefer.export.deep.onnx_export import to_onnx
+from edgefer.export.deep.networks import export_networks
 from edgefer.export.embedded import corpus, expression, landmarker
 from edgefer.export.embedded.cards import CARDS
 from edgefer.export.embedded.demo import make_demo
@@ -28,10 +28,10 @@ from edgefer.export.embedded.teacher import train_teacher
 from edgefer.export.embedded.transfer import label_transfer_set
 
 STAGES = ("detector", "landmarker", "default", "geometry", "demo")
-PARITY_SAMPLES = 32
+SAMPLES = 400
 DETECTOR_LEAST_LOGIT = 0.0
 MINING_LEAST_LOGIT = -1.5
-GEOMETRY_SETTINGS = {"personal_share": 0.7, "least_rest": 0.1}
+GEOMETRY_SETTINGS = {"personal_share": 0.3, "change_gain": 1.5}
 
 
 @dataclass
@@ -44,9 +44,10 @@ class Build:
 
     def detector(self) -> None:
         network = train_detector(self.material, self.work)
-        scenes = self.material.scenes[:PARITY_SAMPLES]
-        samples = np.stack([cv2.resize(scene.image, (160, 120)) for scene in scenes])
-        networks = {"detector.onnx": to_onnx(network, samples, any_size=True)}
+        scenes = self.material.scenes[:SAMPLES]
+        # At this size the TFLite converter keeps the padding explicit, and so right for all sizes.
+        samples = np.stack([cv2.resize(scene.image, (162, 122)) for scene in scenes])
+        networks = export_networks("detector", network, samples, any_size=True)
         settings = {"least_logit": DETECTOR_LEAST_LOGIT}
         self._save(
             "detector", Artifact("detector", "detector", [], "none", settings, networks=networks)
@@ -56,9 +57,9 @@ class Build:
         settings = {"least_logit": MINING_LEAST_LOGIT}
         eager = EmbeddedDetector(replace(self._load("detector"), preprocessing=settings), Engine())
         network = landmarker.train_landmarker(self.material, eager, self.work)
-        marked, size = self.material.marked[:PARITY_SAMPLES], landmarker.SIZE
+        marked, size = self.material.marked[:SAMPLES], landmarker.SIZE
         samples = np.stack([crop(image, tracking_pose(points), size) for image, points in marked])
-        networks = {"landmarker.onnx": to_onnx(network, samples)}
+        networks = export_networks("landmarker", network, samples)
         self._save(
             "landmarker",
             Artifact("landmarker", "landmarker", preprocessing={"size": size}, networks=networks),
@@ -79,7 +80,7 @@ class Build:
             list(EXPRESSIONS),
             preprocessing={"size": expression.SIZE},
             arrays={"logit_offsets": expression.logit_offsets(material.fer)},
-            networks={"expression.onnx": to_onnx(network, crops[:PARITY_SAMPLES])},
+            networks=export_networks("expression", network, crops[:SAMPLES]),
         )
         self._save("default", self._scored(artifact))
 

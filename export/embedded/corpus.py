@@ -27,8 +27,11 @@ class VotedFaces:
 
     @property
     def distributions(self) -> Array:
+        return self.blended(ORIGINAL_LABEL_VOTES)
+
+    def blended(self, original_label_votes: float) -> Array:
         """Training targets: each face's votes and original label, summing to 1."""
-        votes = self.votes + ORIGINAL_LABEL_VOTES * np.eye(len(EXPRESSIONS))[self.original_labels]
+        votes = self.votes + original_label_votes * np.eye(len(EXPRESSIONS))[self.original_labels]
         return np.asarray(votes / votes.sum(axis=1, keepdims=True), np.float32)
 
 

@@ -38,11 +38,18 @@ def _average(
     return (145 + 1.25 * (sharpened - sharpened.mean())).astype(np.float32), shape
 
 
+def _head_mask(shape: Points) -> Array:
+    """Soft-edged: the jaw, closed by an arc for the forehead."""
+    jaw = shape[:17]
+    angles = np.linspace(0, np.pi, 24)
+    forehead = np.stack([np.cos(angles) * jaw[-1, 0], jaw[0, 1] - 0.45 * np.sin(angles)], axis=1)
+    outline = (np.concatenate([jaw, forehead]) / SPAN + 0.5) * SIDE
+    mask = cv2.fillPoly(np.zeros((SIDE, SIDE), np.float32), [outline.round().astype(np.int32)], 1)
+    return np.asarray(cv2.GaussianBlur(mask, (0, 0), 3))
+
+
 def make_demo(faces: VotedFaces, landmarks: Points, usable: Array, path: Path) -> None:
     averages = {label: _average(faces, landmarks, usable, label) for label in set(SCRIPT)}
-    oval = np.zeros((SIDE, SIDE), np.float32)
-    cv2.ellipse(oval, (SIDE // 2, SIDE // 2 + 6), (96, 128), 0, 0, 360, 1, cv2.FILLED)
-    mask = cv2.GaussianBlur(oval, (0, 0), 5)
     easing = (1 - np.cos(np.linspace(0, np.pi, CHANGE_FRAMES))) / 2
     moments = [
         (before, after, share)
@@ -56,7 +63,7 @@ def make_demo(faces: VotedFaces, landmarks: Points, usable: Array, path: Path) -
             warp(image, (own / SPAN + 0.5) * SIDE - 0.5, shape, SIDE, SPAN)
             for image, own in (averages[before], averages[after])
         )
-        face = mask * ((1 - share) * first + share * second - BACKGROUND)
+        face = _head_mask(shape) * ((1 - share) * first + share * second - BACKGROUND)
         # The sway ends where it began, so the clip loops.
         phase = 2 * math.pi * number / len(moments)
         matrix: Array = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), 5 * math.sin(2 * phase), 1.0)

@@ -11,35 +11,45 @@ from edgefer.export.selection import rank_features
 from edgefer.kernels import all_pairs, pair_distances
 
 KEPT_PAIRS = 400
-LEAST_VOTE_SHARE = 0.25
-BALANCE = 0.8
-PENALTY_C = 0.03
+RANKED_FACES = 12000
+COMPONENTS = 130  # 68 points have about this many degrees of freedom
+ORIGINAL_LABEL_VOTES = 5
+TURNED_WEIGHT = 0.2
+PENALTY_C = 0.002
+# The classes are trained as equals. But rest is common and contempt rare, and FER-2013's anger and
+# fear are mostly open-mouthed, so that their quieter forms need help.
+PRIOR_OFFSETS = {"anger": 0.7, "contempt": -2.5, "fear": 1.0, NEUTRAL: 0.7}
 
 
 def train_geometry(faces: VotedFaces, landmarks: Points, usable: Array) -> dict[str, Array]:
     """The arrays of a `ShapeModel`, from the faces that `usable` marks."""
     shapes = upright_shape(landmarks[usable])
+    turn = np.tile(np.abs(shapes - mirror_landmarks(shapes)).mean(axis=(1, 2)), 2)
     shapes = np.concatenate([shapes, mirror_landmarks(shapes)])
-    votes = np.tile(faces.distributions[usable], (2, 1))
-    # A face counts toward every label that got a fair share of its votes.
-    rows, labels = np.nonzero(votes >= LEAST_VOTE_SHARE)
-    weights = votes[rows, labels] ** 2
-    weights *= np.bincount(labels, weights)[labels] ** -BALANCE
-    weights /= weights.mean()
+    votes = np.tile(faces.blended(ORIGINAL_LABEL_VOTES)[usable], (2, 1))
+    # A face counts toward every label that got a share of its votes.
+    rows, labels = np.nonzero(votes > 0.05)
+    weights = votes[rows, labels] * np.where(turn[rows] < np.median(turn), 1, TURNED_WEIGHT)
+    weights /= np.bincount(labels, weights)[labels]
 
-    drawn = np.random.default_rng(0).choice(len(rows), 12000, p=weights / weights.sum())
+    drawn = np.random.default_rng(0).choice(len(rows), RANKED_FACES, p=weights / weights.sum())
     candidates = pair_distances(shapes[rows[drawn]], all_pairs())
     ranking = rank_features(candidates, labels[drawn], 0, min_samples_leaf=5)
     pairs = all_pairs()[np.sort(ranking[:KEPT_PAIRS])]
 
     distances = pair_distances(shapes, pairs)
     reference = np.average(distances, axis=0, weights=votes[:, EXPRESSIONS.index(NEUTRAL)] ** 4)
-    spread = distances.std(axis=0)
-    linear = LogisticRegression(C=PENALTY_C, max_iter=1000)
-    linear.fit((distances[rows] - reference) / spread, labels, sample_weight=weights)
+    # Neighbouring distances are nearly alike; whitening lets their small differences count.
+    variances, directions = np.linalg.eigh(np.corrcoef(distances.T))
+    whitening = (directions / np.sqrt(variances.clip(0) + 0.003))[:, -COMPONENTS:]
+    whitening /= distances.std(axis=0)[:, None]
+    linear = LogisticRegression(C=PENALTY_C, max_iter=300)
+    whitened = ((distances - reference) @ whitening).astype(np.float32)
+    linear.fit(whitened[rows], labels, sample_weight=weights / weights.mean())
+    offsets = [PRIOR_OFFSETS.get(label, 0) for label in EXPRESSIONS]
     return {
         "pairs": pairs,
         "reference": reference.astype(np.float32),
-        "weights": (linear.coef_ / spread).T.astype(np.float32),
-        "bias": linear.intercept_.astype(np.float32),
+        "weights": (whitening @ linear.coef_.T).astype(np.float32),
+        "bias": (linear.intercept_ + offsets).astype(np.float32),
     }

@@ -59,7 +59,9 @@ def _texture(rng: np.random.Generator) -> Image:
         for cells in (4, 10, 25, 60, 150)
     ]
     clouds: Array = np.sum(octaves, axis=0)
-    image = cv2.convertScaleAbs(clouds / clouds.std() * rng.uniform(1, 45) + rng.uniform(60, 180))
+    image: Image = cv2.convertScaleAbs(
+        clouds / clouds.std() * rng.uniform(1, 45) + rng.uniform(60, 180)
+    )
     largest = rng.uniform(6, 60)
     for _ in range(int(np.exp(rng.uniform(1, 7.5)))):
         x, y, shade, angle = rng.integers(0, (*size, 256, 180)).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import DatasetError, ModelError
 from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
 from edgefer.edge.labels import NEUTRAL

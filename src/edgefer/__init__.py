@@ -14,6 +14,7 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 if TYPE_CHECKING:
     from edgefer.edge.clips import classify
+    from edgefer.edge.events import Event, events
     from edgefer.edge.recognizer import Recognizer
     from edgefer.edge.results import ClipResult, Face, Result, Stretch
     from edgefer.edge.sources.frame import Frame
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ClipResult",
     "EdgeferError",
+    "Event",
     "Face",
     "Frame",
     "ModelError",
@@ -32,18 +34,21 @@ __all__ = [
     "Stretch",
     "UsageError",
     "classify",
+    "events",
     "frames",
 ]
 
 # Loaded on first use, so that `edgefer --help` does not wait for NumPy, OpenCV and onnxruntime.
 _HOMES = {
     "ClipResult": "results",
+    "Event": "events",
     "Face": "results",
     "Frame": "sources.frame",
     "Recognizer": "recognizer",
     "Result": "results",
     "Stretch": "results",
     "classify": "clips",
+    "events": "events",
     "frames": "sources.opening",
 }
 

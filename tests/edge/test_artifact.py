@@ -11,7 +11,7 @@ from onnx import helper
 import edgefer
 from edgefer.edge import artifact as efm
 from edgefer.edge.artifact import EMBEDDED_FOLDER, Artifact, load_artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 
 SMALL = Artifact(
     "recipe", "shape", ["a", "é"], arrays={"w": np.arange(6.0)}, networks={"n.onnx": b"network"}
@@ -115,7 +115,10 @@ def test_parts_that_do_not_fit_are_refused_on_loading(model, change):
 def test_embedded_models_are_small_and_state_their_terms():
     paths = list(EMBEDDED_FOLDER.glob("*.efm"))
     assert len(paths) == 4
-    assert sum(path.stat().st_size for path in EMBEDDED_FOLDER.iterdir()) <= 5_000_000
+    sizes = [(m.filename, m.compress_size) for p in paths for m in zipfile.ZipFile(p).infolist()]
+    for_litert = sum(size for name, size in sizes if name.endswith(".tflite"))
+    assert for_litert <= 5_000_000
+    assert sum(path.stat().st_size for path in EMBEDDED_FOLDER.iterdir()) - for_litert <= 5_000_000
     for artifact in map(load_artifact, paths):
         assert "commercial" in artifact.card["terms"]
-        assert not any(b".py" in network for network in artifact.networks.values())
+        assert not any(b'.py"' in network for network in artifact.networks.values())

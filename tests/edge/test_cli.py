@@ -210,8 +210,9 @@ def test_bench():
 @needs("strace")
 def test_nothing_connects_and_nothing_is_left_at_home(tmp_path):
     (home := tmp_path / "home").mkdir()
+    environment = {"HOME": str(home), "XDG_CACHE_HOME": str(tmp_path)}
     trace = ["strace", "-f", "-e", "trace=%network,execve", "-o", tmp_path / "trace"]
-    subprocess.run([*trace, *EDGEFER, "run", "--demo"], env={"HOME": str(home)}, check=True)
+    subprocess.run([*trace, *EDGEFER, "run", "--demo"], env=environment, check=True)
     assert "execve" in (tmp_path / "trace").read_text()
     assert "AF_INET" not in (tmp_path / "trace").read_text()
     assert not list(home.iterdir())
@@ -228,7 +229,10 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"numpy", "rich"}), (["run", "--demo"], {"numba", "onnx", "sklearn", "torch"})],
+    [
+        (["--help"], {"numpy", "rich"}),
+        (["run", "--demo"], {"numba", "onnx", "sklearn", "torch", "paho", "ai_edge_litert"}),
+    ],
 )
 def test_heavy_libraries_load_only_when_needed(arguments, unwanted):
     script = "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules));"

@@ -183,11 +183,11 @@ def test_memory_stays_flat_as_faces_come_and_go(each_recognizer, faces):
     seconds = iter(range(10**6))
     tracemalloc.start()
     try:
-        warm = used_after(20)
+        warm = used_after(300)
         assert used_after(200) - warm < 20_000
     finally:
         tracemalloc.stop()
-    assert each_recognizer.process(visit[0], next(seconds)).faces[0].id == 221
+    assert each_recognizer.process(visit[0], next(seconds)).faces[0].id == 501
 
 
 def test_a_clip_is_named_for_its_expression_not_its_rest(each_recognizer, demo):

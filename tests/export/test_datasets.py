@@ -101,7 +101,8 @@ def test_fer2013_with_and_without_votes(tmp_path):
         ("happiness", 2),
         ("neutral", 3),
     ]
-    header = "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,unknown,NF\n"
+    header = "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,"
+    header += "unknown,NF\n"
     votes = [
         "5,0,0,0,5,0,0,0,0,0",
         "0,0,0,0,0,0,0,0,0,10",

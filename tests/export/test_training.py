@@ -14,7 +14,7 @@ from support import assert_one_line, cli, empty, noisy, play, records, write_pho
 
 import edgefer
 from edgefer.edge.artifact import load_artifact
-from edgefer.edge.engine import Engine
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.recognizers.loading import load_model
 from edgefer.export import extraction, heads, selection
 from edgefer.export.evaluation import evaluate
@@ -196,7 +196,8 @@ def test_refusals_come_before_any_clip_is_read(tmp_path, arguments, status, caus
 
 def test_a_run_killed_while_saving_leaves_the_previous_artifact(svm, ckplus, tmp_path):
     svm.save(tmp_path / "m.efm")
-    script = "import os, runpy; os.fsync = lambda _: os.kill(os.getpid(), 9); runpy.run_module('edgefer', None, '__main__')"
+    script = "import os, runpy; os.fsync = lambda _: os.kill(os.getpid(), 9);"
+    script += "runpy.run_module('edgefer', None, '__main__')"
     command = [
         sys.executable,
         "-c",

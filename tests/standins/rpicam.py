@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import select
 import sys
 import time
 from pathlib import Path
@@ -66,6 +67,6 @@ try:
         for piece in (frame[:7], frame[7:50001], frame[50001:]):
             sys.stdout.buffer.write(piece)
             sys.stdout.buffer.flush()
-        time.sleep(1 / fps)
+        select.select([], [], [], 1 / fps)  # time.sleep fails under libfaketime
 except (KeyboardInterrupt, BrokenPipeError):
     os._exit(0)

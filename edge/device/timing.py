@@ -3,17 +3,18 @@
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from edgefer.edge.board import peak_memory_mb
 from edgefer.edge.clips import classify
-from edgefer.edge.limits import ASSUMED_FPS
+from edgefer.edge.device.board import peak_memory_mb
 from edgefer.edge.recognizer import Recognizer
-from edgefer.edge.sources.frame import Frame, View
+from edgefer.edge.sources.cameras import open_camera
+from edgefer.edge.sources.frame import Frame, Source, View
 from edgefer.edge.sources.opening import open_source
 
 SOURCE_FRAMES = 300
@@ -25,13 +26,13 @@ def percentiles(times_ms: list[float]) -> dict[str, float]:
     return dict(zip(("p50", "p95", "p99"), values, strict=True))
 
 
-def _looped(source: str) -> Iterator[Frame]:
+def looped(source: str, view: View | None = None) -> Generator[Frame, None, None]:
     """The start of a source, over and over. Frames held in memory would spoil the peak figure."""
     time_s = 0.0
     while True:
-        with open_source(source, View(), as_clip=True) as frames:
+        with open_source(source, view or View(), as_clip=True) as frames:
             for frame in itertools.islice(frames, SOURCE_FRAMES):
-                time_s += 1 / (frames.fps or ASSUMED_FPS)
+                time_s += 1 / frames.fps
                 yield replace(frame, time_s=time_s)
 
 
@@ -65,32 +66,59 @@ def _time_sequence(recognizer: Recognizer, frames: Iterable[Frame]) -> tuple[flo
     def arriving() -> Iterator[Frame]:
         nonlocal arrived
         for frame in frames:
-            arrived = time.perf_counter()
+            arrived = frame.arrived_s or time.monotonic()
             yield frame
 
     total_ms = classify(arriving(), recognizer).latency_ms
-    return total_ms, 1000 * (time.perf_counter() - arrived)
+    return total_ms, 1000 * (time.monotonic() - arrived)
 
 
 def time_model(
-    source: str, seconds: float, launched_s: float, recognizer_options: dict[str, Any]
+    source: str,
+    camera: str | None,
+    view: dict[str, Any],
+    seconds: float,
+    launched_s: float,
+    recognizer_options: dict[str, Any],
 ) -> dict[str, Any]:
     """Decoding is left out of all but the cold start.
 
     Args:
         launched_s: When this process was started, on `time.monotonic`'s clock.
     """
-    recognizer, frames = Recognizer(**recognizer_options), _looped(source)
-    recognizer.process(next(frames))
-    cold_start_s = time.monotonic() - launched_s
+    recognizer = Recognizer(**recognizer_options)
+    wanted = View(**view, wants_colour=lambda: False)
+    with closing(
+        looped(source, wanted) if camera is None else open_camera(camera, wanted)
+    ) as frames:
+        recognizer.process(next(frames))
+        cold_start_s = round(time.monotonic() - launched_s, 3)
+        figures = _time_frames(recognizer, frames, seconds)
+    engine, dropped = (
+        recognizer.engine,
+        {"dropped": frames.dropped} if isinstance(frames, Source) else {},
+    )
+    settings = {"engine": engine.name, "precision": engine.precision, "threads": engine.threads}
+    return {
+        **settings,
+        **figures,
+        **dropped,
+        "cold_start_s": cold_start_s,
+        "peak_mb": peak_memory_mb(),
+    }
 
+
+def _time_frames(recognizer: Recognizer, frames: Iterator[Frame], seconds: float) -> dict[str, Any]:
     stages, length = _time_stages(recognizer), recognizer.model.clip_frames
     frame_ms: list[float] = []
+    arrival_ms: list[float] = []
     sequences: list[tuple[float, float]] = []
     faces, deadline = 0, time.monotonic() + seconds
     while len(sequences) < FEWEST_SEQUENCES or time.monotonic() < deadline:
         for frame in itertools.islice(frames, length):
             result = recognizer.process(frame)
+            if frame.arrived_s is not None:
+                arrival_ms.append(1000 * (time.monotonic() - frame.arrived_s))
             frame_ms.append(result.latency_ms)
             faces += len(result.faces)
         sequences.append(_time_sequence(recognizer, itertools.islice(frames, length)))
@@ -99,8 +127,7 @@ def time_model(
         "total_ms": percentiles([total for total, _ in sequences]),
         "decision_ms": percentiles([decision for _, decision in sequences]),
         "stages": {stage: percentiles(times_ms) for stage, times_ms in stages.items()},
-        "cold_start_s": round(cold_start_s, 3),
-        "peak_mb": peak_memory_mb(),
+        **({"arrival_ms": percentiles(arrival_ms)} if arrival_ms else {}),
         "size": [frame.image.shape[1], frame.image.shape[0]],
         "faces_per_frame": round(faces / len(frame_ms), 2),
         "frames": len(frame_ms),

@@ -5,12 +5,24 @@ import platform
 import re
 import resource
 import sys
+import zlib
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from edgefer.edge.text import without_secrets
+
 ROOT = Path("/")
-PACKAGES = ("edgefer", "numpy", "numba", "onnxruntime", "opencv-python-headless")
+PACKAGES = (
+    "edgefer",
+    "numpy",
+    "numba",
+    "onnxruntime",
+    "opencv-python-headless",
+    "ai-edge-litert",
+    "tflite-runtime",
+)
 
 
 def system_file(path: str) -> str:
@@ -24,6 +36,17 @@ def system_file(path: str) -> str:
 def board_name() -> str:
     processor = re.search(r"^model name\s*: (.+)", system_file("proc/cpuinfo"), re.MULTILINE)
     return system_file("proc/device-tree/model") or (processor[1] if processor else "unknown")
+
+
+def device_name(camera: str | None, sources: Sequence[str]) -> str:
+    """A name that lasts, and differs between devices and between one device's cameras.
+
+    Boards flashed from one image share their host name and machine id, but no serial number.
+    """
+    host = platform.node().partition(".")[0]
+    serial = system_file("proc/device-tree/serial-number") or system_file("etc/machine-id")
+    identity = ascii((host, serial, camera, [without_secrets(source) for source in sources]))
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', host)[:40]}-{zlib.crc32(identity.encode()):08x}"
 
 
 def usable_cores() -> int:

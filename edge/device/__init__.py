@@ -1,0 +1,1 @@
+"""The computer itself: its board, health, settings, timing and service."""

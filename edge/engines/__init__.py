@@ -1,0 +1,1 @@
+"""Running networks, on onnxruntime or on LiteRT."""

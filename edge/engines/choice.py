@@ -1,0 +1,89 @@
+"""Choosing an engine that starts on this device."""
+
+import contextlib
+import logging
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgefer.edge.artifact import load_artifact
+from edgefer.edge.device import board
+from edgefer.edge.device.isolation import call_in_child
+from edgefer.edge.device.profiles import engine_defaults
+from edgefer.edge.engines.engine import Engine
+from edgefer.edge.errors import EdgeferError, ModelError, OutputError
+from edgefer.edge.files import user_folder, write_atomically
+
+log = logging.getLogger(__name__)
+
+PROBE_TIMEOUT_S = 90
+
+
+def has_litert() -> bool:
+    return any(map(find_spec, ("ai_edge_litert", "tflite_runtime")))
+
+
+def choose_engine(
+    name: str | None = None,
+    precision: str | None = None,
+    threads: int | None = None,
+    config: Path | None = None,
+) -> Engine:
+    """What is not given comes from `bench --tune`, then from the board's profile.
+
+    Unless an engine is named, LiteRT takes over where onnxruntime cannot start.
+    """
+    given = {"name": name, "precision": precision, "threads": threads}
+    defaults = engine_defaults(config)
+    chosen: dict[str, Any] = {
+        key: defaults.get(key) if value is None else value for key, value in given.items()
+    }
+    engine = Engine(**{key: value for key, value in chosen.items() if value is not None})
+    if name is None and has_litert():
+        if engine.name == "onnx" and (problem := _onnx_problem()):
+            log.warning("onnxruntime cannot start (%s); using LiteRT", problem)
+            return replace(engine, name="litert")
+    elif name is None:
+        engine = replace(engine, name="onnx")
+    if engine.name == "onnx":
+        try:
+            import onnxruntime  # noqa: F401
+        except ImportError as error:
+            raise ModelError(f"onnxruntime cannot start ({error}); run `edgefer doctor`") from error
+    return engine
+
+
+def probe(name: str) -> str | None:
+    """Why an engine does not work, or None. A broken one kills its process, so it gets its own."""
+    try:
+        call_in_child(f"{__name__}:_run_once", timeout_s=PROBE_TIMEOUT_S, name=name)
+    except EdgeferError as error:
+        return str(error)
+    return None
+
+
+def _run_once(name: str) -> None:
+    Engine(name).load(load_artifact("detector"), "detector")(np.zeros((1, 32, 32), np.uint8))
+
+
+def _onnx_problem() -> str | None:
+    """A probe is slow, so its success is remembered until the library or the board changes."""
+    library = find_spec("onnxruntime")
+    if library is None or library.origin is None:
+        return "it is not installed"
+    cores = board.system_file("sys/devices/system/cpu/online")
+    facts = ascii(
+        (library.origin, Path(library.origin).stat().st_mtime_ns, board.board_name(), cores)
+    )
+    memo = user_folder("cache") / "onnxruntime-starts"
+    with contextlib.suppress(OSError):
+        if memo.read_bytes() == facts.encode():
+            return None
+    problem = probe("onnx")
+    if problem is None:
+        with contextlib.suppress(OutputError):
+            write_atomically(memo, facts.encode(), parents=True)
+    return problem

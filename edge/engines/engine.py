@@ -1,0 +1,55 @@
+"""An engine: a library, a precision and a thread count."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TypeAlias
+
+from edgefer.edge.arrays import Array
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.errors import EdgeferError, ModelError, UsageError
+from edgefer.edge.limits import ENGINES, MOST_THREADS, PRECISIONS
+
+Network: TypeAlias = Callable[[Array], Array]
+"""One input to one output, both without a batch axis, channels first."""
+
+SUFFIXES = {"onnx": "onnx", "litert": "tflite"}
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str = "onnx"
+    precision: str = "float"
+    threads: int = 1
+
+    def __post_init__(self) -> None:
+        for key, value, known in (
+            ("engine", self.name, ENGINES),
+            ("precision", self.precision, PRECISIONS),
+        ):
+            if value not in known:
+                raise UsageError(f"{key} must be {' or '.join(known)}, not {value}")
+        if not 1 <= self.threads <= MOST_THREADS:
+            raise UsageError(f"threads must be from 1 to {MOST_THREADS}, not {self.threads}")
+
+    def member(self, network: str) -> str:
+        """The name under which an artifact holds a network for this engine."""
+        return f"{network}{'.int8' * (self.precision == 'int8')}.{SUFFIXES[self.name]}"
+
+    def load(self, artifact: Artifact, network: str) -> Network:
+        """A network that the artifact has in only one precision runs in that one."""
+        members = [Engine(self.name, p).member(network) for p in (self.precision, *PRECISIONS)]
+        member = next((name for name in members if name in artifact.networks), None)
+        if member is None:
+            raise ModelError(
+                f"{artifact.name} has no network for {self.name}; try another --engine"
+            )
+        backend = import_module(f"edgefer.edge.engines.{self.name}")
+        try:
+            run: Network = backend.load(artifact.networks[member], self.threads)
+        except EdgeferError:
+            raise
+        # The libraries' errors share no base class but this one.
+        except Exception as error:
+            raise ModelError(f"{artifact.name}: cannot load {member}: {error}") from error
+        return run

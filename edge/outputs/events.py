@@ -1,0 +1,52 @@
+"""Outputs that report events rather than frames."""
+
+from abc import abstractmethod
+from contextlib import closing
+from typing import Any
+
+from edgefer.edge.events import Event, EventTracker
+from edgefer.edge.outputs.lines import LineFile
+from edgefer.edge.outputs.output import Output
+from edgefer.edge.outputs.records import face_record, json_line, moment_fields
+from edgefer.edge.results import Result
+from edgefer.edge.sources.frame import Frame, Source
+
+
+def event_record(event: Event) -> dict[str, Any]:
+    face = face_record(event.face)
+    del face["scores"]
+    moment = moment_fields(event.source, event.frame, event.time_s, event.timestamp)
+    previous = {"previous": event.previous} if event.kind == "changed" else {}
+    return {"event": event.kind, **moment, **face, **previous}
+
+
+class EventOutput(Output):
+    def __init__(self) -> None:
+        self._tracker = EventTracker()
+
+    @abstractmethod
+    def _report(self, events: list[Event]) -> None:
+        """Called for every frame, mostly with no event."""
+
+    def begin(self, source: Source) -> None:
+        self._report(self._tracker.finish())
+
+    def write(self, frame: Frame, result: Result) -> None:
+        self._report(self._tracker.update(frame, result))
+
+    def close(self) -> None:
+        self._report(self._tracker.finish())
+
+
+class EventLinesOutput(EventOutput):
+    def __init__(self, file: LineFile) -> None:
+        super().__init__()
+        self._file = file
+
+    def _report(self, events: list[Event]) -> None:
+        for event in events:
+            self._file.write(json_line(event_record(event)))
+
+    def close(self) -> None:
+        with closing(self._file):
+            super().close()

@@ -1,0 +1,175 @@
+"""Events and state to an MQTT broker, announced to Home Assistant. See docs/events.md."""
+
+import json
+import logging
+import ssl
+import sys
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from paho.mqtt import client as paho
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+
+from edgefer.edge.device.board import board_name
+from edgefer.edge.errors import OutputError, UsageError
+from edgefer.edge.events import Event
+from edgefer.edge.outputs.events import EventOutput, event_record
+
+log = logging.getLogger(__name__)
+
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+MOST_WAITING = 1000
+MOST_IN_FLIGHT = 20
+KEEP_ALIVE_S = 20
+STATE_EVERY_S = 10
+FAREWELL_S = 4.0
+DISCOVERY_PREFIX = "homeassistant"
+_SENSORS = {"expression": "{{ value_json.label }}", "faces": "{{ value_json.faces }}"}
+
+
+@dataclass(frozen=True)
+class Broker:
+    host: str
+    port: int
+    secure: bool
+    prefix: str
+    user: str | None
+    password: str | None = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"the MQTT broker {self.host}:{self.port}"
+
+
+def parse_broker(url: str, password: str | None) -> Broker:
+    """Messages never quote the URL, which may hold a password."""
+    try:
+        parts = urlsplit(url)
+        port, prefix = (
+            parts.port or PORTS[parts.scheme],
+            unquote(parts.path).strip("/") or "edgefer",
+        )
+        # An unescaped / ? or # in a password would turn part of it into the host or the topic.
+        if (
+            parts.scheme not in PORTS
+            or not parts.hostname
+            or "@" in prefix
+            or {"?", "#"} & set(url)
+        ):
+            raise ValueError
+        parts.hostname.encode("idna")
+    except (ValueError, KeyError):
+        raise UsageError(
+            "--mqtt must read mqtt[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]; "
+            "in a password, write / ? # as %2F %3F %23"
+        ) from None
+    if {"+", "#"} & set(prefix) or prefix.startswith("$") or not prefix.isprintable():
+        raise UsageError("the topic prefix of --mqtt cannot hold + or #, or start with $")
+    user, own = (part and unquote(part) for part in (parts.username, parts.password))
+    return Broker(parts.hostname, port, parts.scheme == "mqtts", prefix, user, own or password)
+
+
+class MqttOutput(EventOutput):
+    """The network has its own thread, so a slow or absent broker never holds a frame up."""
+
+    def __init__(self, broker: Broker, device: str, authority_file: str | None) -> None:
+        super().__init__()
+        self._broker, self._device, self._topic = broker, device, f"{broker.prefix}/{device}"
+        self._waiting: deque[dict[str, Any]] = deque(maxlen=MOST_WAITING)
+        self._in_flight: deque[paho.MQTTMessageInfo] = deque()
+        self._state_due_s, self._lost = 0.0, 0
+        self._problem: str | None = None
+        client = self._client = paho.Client(CallbackAPIVersion.VERSION2, f"edgefer-{device}")
+        client.on_connect, client.on_disconnect = self._connected, self._disconnected
+        # paho calls this while it handles the error, and does not pass the error on.
+        client.on_connect_fail = lambda *_: self._complain(
+            f"cannot be reached ({sys.exc_info()[1]})"
+        )
+        client.connect_timeout = 3
+        client.reconnect_delay_set(1, 15)
+        client.will_set(f"{self._topic}/availability", "offline", qos=1, retain=True)
+        if broker.user:
+            client.username_pw_set(broker.user, broker.password)
+        if broker.secure:
+            try:
+                client.tls_set_context(ssl.create_default_context(cafile=authority_file))
+            except OSError as error:
+                raise UsageError(f"cannot use --mqtt-ca {authority_file}: {error}") from error
+        elif authority_file:
+            raise UsageError("--mqtt-ca needs an mqtts:// address; mqtt:// is not encrypted")
+        client.connect_async(broker.host, broker.port, KEEP_ALIVE_S)
+        client.loop_start()
+
+    def close(self) -> None:
+        super().close()
+        deadline = time.monotonic() + FAREWELL_S
+        while (self._waiting or self._in_flight) and time.monotonic() < deadline:
+            time.sleep(0.01)
+            self._report([])
+        if self._client.is_connected():
+            self._publish("availability", "offline", retain=True)
+        self._client.disconnect()
+        self._client.loop_stop()
+        if undelivered := self._lost + len(self._waiting) + len(self._in_flight):
+            raise OutputError(f"{self._broker} did not get {undelivered} events")
+
+    def _report(self, events: list[Event]) -> None:
+        if events:
+            self._lost += max(len(self._waiting) + len(events) - MOST_WAITING, 0)
+            self._waiting.extend({"device": self._device, **event_record(e)} for e in events)
+            self._state_due_s = 0.0
+        if not self._client.is_connected():
+            return
+        # paho sends these again after a reconnection, so they are few and the rest wait here.
+        while self._in_flight and _is_done(self._in_flight[0]):
+            self._in_flight.popleft()
+        while self._waiting and len(self._in_flight) < MOST_IN_FLIGHT:
+            self._in_flight.append(self._publish("events", self._waiting.popleft(), qos=1))
+        if time.monotonic() >= self._state_due_s and len(self._in_flight) < MOST_IN_FLIGHT:
+            self._state_due_s = time.monotonic() + STATE_EVERY_S
+            faces = self._tracker.faces
+            largest = max(faces, key=lambda face: face.box[2] * face.box[3], default=None)
+            self._publish("state", {"faces": len(faces), "label": largest and largest.label})
+
+    def _publish(self, leaf: str, payload: object, **options: Any) -> paho.MQTTMessageInfo:
+        text = payload if isinstance(payload, str) else json.dumps(payload)
+        return self._client.publish(f"{self._topic}/{leaf}", text, **options)
+
+    def _connected(self, client: paho.Client, _data: Any, _flags: Any, reason: Any, _: Any) -> None:
+        if reason.is_failure:
+            self._complain(f"refuses this device ({reason}); check the user and password")
+            return
+        if self._problem:
+            log.warning("%s is back", self._broker)
+        self._problem, self._state_due_s = None, 0.0
+        for sensor, template in _SENSORS.items():
+            identity = f"edgefer_{self._device}"
+            announcement = {
+                "name": sensor.capitalize(),
+                "unique_id": f"{identity}_{sensor}",
+                "state_topic": f"{self._topic}/state",
+                "value_template": template,
+                "availability_topic": f"{self._topic}/availability",
+                # State comes from the frame loop, so a dead camera shows as unavailable too.
+                "expire_after": 4 * STATE_EVERY_S,
+                "device": {"identifiers": [identity], "name": self._device, "model": board_name()},
+            }
+            topic = f"{DISCOVERY_PREFIX}/sensor/{identity}/{sensor}/config"
+            client.publish(topic, json.dumps(announcement), retain=True)
+        self._publish("availability", "online", retain=True)
+
+    def _disconnected(self, _client: Any, _data: Any, _flags: Any, reason: Any, _: Any) -> None:
+        if reason.is_failure:
+            self._complain("closed the connection")
+
+    def _complain(self, problem: str) -> None:
+        if self._problem is None:
+            log.warning("%s %s; trying again", self._broker, problem)
+        self._problem = problem
+
+
+def _is_done(message: paho.MQTTMessageInfo) -> bool:
+    # One that met a closing connection is queued all the same, but `is_published` raises for it.
+    return message.rc != MQTTErrorCode.MQTT_ERR_SUCCESS or message.is_published()

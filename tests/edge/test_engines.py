@@ -1,0 +1,75 @@
+import json
+import os
+from itertools import groupby
+
+import numpy as np
+import pytest
+from support import assert_one_line, cli, play
+
+import edgefer
+from edgefer.edge.device import profiles
+
+
+@pytest.mark.parametrize("precision", ["float", "int8"])
+@pytest.mark.parametrize("engine", ["onnx", "litert"])
+def test_every_engine_gives_the_same_labels(recognizer, demo, engine, precision):
+    other = edgefer.Recognizer(engine=engine, precision=precision)
+    ours, theirs = ([faces[0] for faces in play(each, demo)] for each in (recognizer, other))
+    runs = [
+        [label for label, _ in groupby(face.label for face in faces)] for faces in (ours, theirs)
+    ]
+    assert runs[0] == runs[1]
+    drift = np.median(
+        [np.abs(a.landmarks - b.landmarks).mean() for a, b in zip(ours, theirs, strict=True)]
+    )
+    assert drift < 0.1 if precision == "float" else 0.01 < drift < 1.5
+
+
+@pytest.mark.parametrize("size", [(481, 643), (250, 300), (333, 517)])
+def test_litert_searches_pictures_of_any_size(recognizer, faces, size):
+    image = faces["happiness"][100:, 150:][: size[0], : size[1]]
+    found = [
+        r.finder.detector.detect(image, 540)
+        for r in (recognizer, edgefer.Recognizer(engine="litert"))
+    ]
+    assert found[1][0].pose.centre == pytest.approx(found[0][0].pose.centre, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "failure", ["import os; os.kill(os.getpid(), 4)", "raise ImportError('no libm')"]
+)
+def test_litert_takes_over_from_a_broken_onnxruntime(tmp_path, failure):
+    (tmp_path / "onnxruntime.py").write_text(failure)
+    broken = os.environ | {"PYTHONPATH": str(tmp_path)}
+    finished = cli("run", "--demo", env=broken)
+    assert_one_line(finished, 0, "using LiteRT")
+    assert "happiness" in finished.stdout
+    findings = {
+        f["topic"]: f["fix"]
+        for f in json.loads(cli("doctor", "--json", "--camera", "/none", env=broken).stdout)
+    }
+    assert findings["onnxruntime"]
+    assert not findings["LiteRT"]
+
+
+def test_tuning_saves_a_winner_that_later_runs_use():
+    arguments = ("bench", "--tune", "--threads", 1, "--model", "default", "--seconds", 0, "--json")
+    report = json.loads(cli(*arguments).stdout)
+    assert (
+        len({(trial["name"], trial["precision"]) for trial in report["trials"] if trial["mean_ms"]})
+        == 4
+    )
+    assert vars(edgefer.Recognizer().engine) == report["tuned"]
+    assert report["models"][0]["precision"] == report["tuned"]["precision"]
+
+
+def test_tuning_from_another_board_is_ignored(monkeypatch, caplog):
+    profiles.save_tuned({"name": "litert", "precision": "int8", "threads": 2}, None)
+    assert vars(edgefer.Recognizer(threads=1).engine) == {
+        "name": "litert",
+        "precision": "int8",
+        "threads": 1,
+    }
+    monkeypatch.setattr(profiles.board, "board_name", lambda: "Raspberry Pi 3 Model B")
+    assert edgefer.Recognizer().engine.name == "onnx"
+    assert "another board" in caplog.text
