@@ -9,6 +9,9 @@ from edgefer.edge.faces.pose import LANDMARK_COUNT
 
 LEAST_MOVEMENT = 0.0035
 """In face widths, as a root mean square over the landmarks. Less is taken for a face at rest."""
+CLEAR_MOVEMENT = 2 * LEAST_MOVEMENT
+"""More than the tracker's tremor on a face that moves about without changing."""
+TREMORS = 2.0
 END_SHARE = 0.1
 
 # The sides of the jaw slide when the head turns, and the eyelids blink.
@@ -26,6 +29,7 @@ class Ends(NamedTuple):
     onset: Points
     peak: Points
     movement: float
+    moves: bool
 
 
 class MovementGauge:
@@ -42,7 +46,7 @@ class MovementGauge:
         """A vector for each upright shape; the distance between two is the movement."""
         return np.asarray(shapes.reshape(*shapes.shape[:-2], -1) @ self._projection)
 
-    def ends(self, shapes: Points) -> Ends:
+    def ends(self, shapes: Points, least: float = LEAST_MOVEMENT) -> Ends:
         """The face as a clip starts, and where it is farthest from that.
 
         Each end is the mean of the frames near it in shape, not in time, so neither the frame rate
@@ -58,4 +62,12 @@ class MovementGauge:
         weights /= weights.sum(axis=1, keepdims=True)
         onset_shape, peak_shape = (weights @ shapes.reshape(len(shapes), -1)).reshape(2, -1, 2)
         change = (weights[1] - weights[0]) @ signals
-        return Ends(onset_shape, peak_shape, float(change @ change) ** 0.5)
+        movement = float(change @ change) ** 0.5
+        moves = movement >= CLEAR_MOVEMENT or movement >= max(least, _tremor(signals))
+        return Ends(onset_shape, peak_shape, movement, moves)
+
+
+def _tremor(signals: Array) -> float:
+    """The movement that tracking noise explains. An expression is smooth, and noise is not."""
+    jerks = np.linalg.norm(np.diff(signals, 2, axis=0), axis=1)
+    return TREMORS * float(np.quantile(jerks, 0.75)) if len(jerks) else 0.0

@@ -12,11 +12,9 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.pose import upright_shape
 from edgefer.edge.recognizers.model import Follower, Model
-from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, MovementGauge
+from edgefer.edge.recognizers.movement import CLEAR_MOVEMENT, LEAST_MOVEMENT, MovementGauge
 from edgefer.edge.results import Stretch
 
-LIVE_MOVEMENT = 2 * LEAST_MOVEMENT
-"""A clip is known to hold an expression; live, most small movements are none."""
 SMOOTHING_S = 0.04
 PEAK_HOLDS_S = 0.1
 REST_ADAPTS_S = 1.5
@@ -106,16 +104,17 @@ class _StretchFinder(Follower):
         if self._judged is not None and _length(now.signal - self._judged) < LEAST_MOVEMENT:
             return
         forward, backward = self._model.likeness(change), self._model.likeness(-change)
-        if _length(change) < LIVE_MOVEMENT or forward < max(
-            LEAST_LIKENESS, backward - RELAXING_MARGIN
-        ):
-            # Too small, like no expression, or an expression in reverse: the face had arrived
-            # with one, and has only now come to rest.
+        is_large = _length(change) >= CLEAR_MOVEMENT
+        # An expression in reverse: the face had arrived with it, and only now comes to rest.
+        is_relaxing = is_large and backward > forward + RELAXING_MARGIN
+        if is_large and forward >= LEAST_LIKENESS and not is_relaxing:
+            self._classify(now, rest)
+        elif is_relaxing or now.time_s - rest.time_s > REST_ADAPTS_S:
+            self._come_to_rest(now, now.signal)
+        else:
             self._judged, self._scores, self.stretch = None, self._model.at_rest, None
-            is_relaxing = _length(change) >= LIVE_MOVEMENT and backward > forward + RELAXING_MARGIN
-            if is_relaxing:
-                self._come_to_rest(now, now.signal)
-            return
+
+    def _classify(self, now: _Moment, rest: _Moment) -> None:
         started = time.perf_counter()
         moments = [rest, *(moment for moment in self._moments if moment.time_s > rest.time_s)]
         if self._judged is not None:  # from one expression into another: leave the first out

@@ -11,6 +11,7 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.pose import upright_shape
 from edgefer.edge.recognizers.model import Follower, Model, peak_scores, softmax
+from edgefer.edge.recognizers.movement import MovementGauge
 from edgefer.kernels import SlidingMoments, distance_moments, pair_distances
 
 WINDOW = 12
@@ -37,8 +38,9 @@ class ShapeModel(Model):
         distances = pair_distances(shapes, self.pairs)
         onset = self._onset(distances, distance_moments(shapes, pairs=self.pairs)[:, 0])
         # A change is the person's expression for certain, and not the build of their face.
-        stressed = distances + self._change_gain * (distances - onset)
-        return peak_scores(self.score(stressed, onset), self.neutral)
+        if MovementGauge(shapes[0]).ends(shapes, least=0).moves:
+            distances += self._change_gain * (distances - onset)
+        return peak_scores(self.score(distances, onset), self.neutral)
 
     def follow(self) -> Follower:
         return _ShapeFollower(self)

@@ -24,6 +24,7 @@ from edgefer.export.embedded.demo import make_demo
 from edgefer.export.embedded.detector import train_detector
 from edgefer.export.embedded.geometry import train_geometry
 from edgefer.export.embedded.material import Material, gather
+from edgefer.export.embedded.posed import make_posed
 from edgefer.export.embedded.teacher import train_teacher
 from edgefer.export.embedded.transfer import label_transfer_set
 
@@ -66,13 +67,15 @@ class Build:
         )
 
     def default(self) -> None:
-        material, (landmarks, _) = self.material, self.training_landmarks
+        material, (landmarks, sure) = self.material, self.training_landmarks
         transfer = label_transfer_set(material, train_teacher(material.fer, self.work), self.work)
+        # Where dlib is unsure, a hand mostly covers the face.
+        posed = make_posed(material.fer, landmarks, sure & (material.fer_trust > 0.3))
         validation = corpus.read_ferplus(self.data, "PublicTest")
         placed = zip(validation.images, self.locate(validation)[0], strict=True)
         crops = np.stack([crop(image, aligned_pose(p), expression.SIZE) for image, p in placed])
         network = expression.train_expression(
-            material, landmarks, transfer, self.work, (crops, validation.labels)
+            material, landmarks, transfer, posed, self.work, (crops, validation.labels)
         )
         artifact = Artifact(
             "cnn",
@@ -85,7 +88,7 @@ class Build:
         self._save("default", self._scored(artifact))
 
     def geometry(self) -> None:
-        arrays = train_geometry(self.material.fer, *self.training_landmarks)
+        arrays = train_geometry(self.material, *self.training_landmarks)
         artifact = Artifact(
             "geometry", "shape", list(EXPRESSIONS), preprocessing=GEOMETRY_SETTINGS, arrays=arrays
         )

@@ -29,17 +29,18 @@ CARDS: dict[str, dict[str, Any]] = {
         "data": [
             _FER,
             f"morphs of those faces, and {_MARKED}, both model-labelled by the teacher",
+            "blends of those faces, warped into each expression's action units",
             "the teacher began as OpenAI's CLIP ViT-B/32 (MIT)",
         ],
         "terms": _TERMS,
-        "development_sets": "FERPlus PublicTest, CK+ and JAFFE guided the class offsets",
+        "development_sets": "FERPlus PublicTest, CK+ and JAFFE guided the offsets and poses",
         "limits": _LIMITS,
     },
     "geometry": {
         "summary": "A linear model on selected, scale-free, signed distances between landmarks.",
-        "data": [f"{_FER}, its landmarks placed by the embedded landmarker"],
+        "data": [f"{_FER}, its landmarks model-labelled by the embedded landmarker and by dlib"],
         "terms": _TERMS,
-        "development_sets": "CK+ guided the class balance and the use of a person's resting face",
+        "development_sets": "CK+ guided the class offsets and the use of a person's resting face",
         "limits": _LIMITS,
     },
 }

@@ -22,9 +22,10 @@ from edgefer.export.embedded.transfer import TransferSet
 
 SIZE = 48
 FEATURES = 128
-STEPS = 24000
+STEPS = 28000
 # Samples of each kind in a batch.
-FER, MORPHS, MARKED = 80, 44, 4
+FER, MORPHS, MARKED, POSED = 68, 18, 4, 38
+POSED_DOUBT = 0.15
 TEMPERATURE = 2.0
 PRIOR_TAKEN_OFF = 0.3
 
@@ -63,6 +64,7 @@ def train_expression(
     material: Material,
     fer_landmarks: Points,
     transfer: TransferSet,
+    posed: tuple[Array, Array],
     work: Path,
     validation: tuple[Array, Array],
 ) -> nn.Module:
@@ -74,25 +76,31 @@ def train_expression(
         *zip(material.fer.images, map(aligned_pose, fer_landmarks), strict=True),
         *((morph, whole_morph) for morph in transfer.morphs),
         *((image, aligned_pose(points)) for image, points in material.marked),
+        *((image, whole_morph) for image in posed[0]),
     ]
     logits = np.concatenate([transfer.fer_logits, transfer.morph_logits, transfer.marked_logits])
     softened = torch.from_numpy(softmax(logits / TEMPERATURE)).float()
     morph_targets = (transfer.morph_votes + softmax(transfer.morph_logits)) / 2
     votes = [material.fer.distributions, morph_targets, softmax(transfer.marked_logits)]
+    votes.append(
+        np.eye(len(EXPRESSIONS))[posed[1]] * (1 - POSED_DOUBT) + POSED_DOUBT / len(EXPRESSIONS)
+    )
     targets = torch.from_numpy(np.concatenate(votes)).float()
     cumulative = np.cumsum(balanced_chances(votes[0], power=0.3))
-    first_morph, first_marked = len(votes[0]), len(votes[0]) + len(votes[1])
+    first_morph, first_marked, first_posed, end = np.cumsum(list(map(len, votes)))
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         chosen = np.r_[
             np.searchsorted(cumulative, rng.random(FER)),
             rng.integers(first_morph, first_marked, MORPHS),
-            rng.integers(first_marked, len(faces), MARKED),
+            rng.integers(first_marked, first_posed, MARKED),
+            rng.integers(first_posed, end, POSED),
         ]
         guesses = network(as_batch(np.stack([_as_a_camera_sees(faces[i], rng) for i in chosen])))
+        # The teacher learned from FER-2013 too, so it has no say on the posed faces.
         imitation = functional.kl_div(
-            functional.log_softmax(guesses / TEMPERATURE, 1),
-            softened[chosen],
+            functional.log_softmax(guesses[:-POSED] / TEMPERATURE, 1),
+            softened[chosen[:-POSED]],
             reduction="batchmean",
         )
         return functional.cross_entropy(guesses, targets[chosen]) + TEMPERATURE**2 * imitation / 2

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
 from edgefer.edge.labels import EXPRESSIONS, NEUTRAL
-from edgefer.export.embedded.corpus import VotedFaces
+from edgefer.export.embedded.material import Material
 from edgefer.export.selection import rank_features
 from edgefer.kernels import all_pairs, pair_distances
 
@@ -21,12 +21,15 @@ PENALTY_C = 0.002
 PRIOR_OFFSETS = {"anger": 0.7, "contempt": -2.5, "fear": 1.0, NEUTRAL: 0.7}
 
 
-def train_geometry(faces: VotedFaces, landmarks: Points, usable: Array) -> dict[str, Array]:
+def train_geometry(material: Material, landmarks: Points, usable: Array) -> dict[str, Array]:
     """The arrays of a `ShapeModel`, from the faces that `usable` marks."""
-    shapes = upright_shape(landmarks[usable])
+    # Some faces come again with dlib's points, so the model learns no one landmarker's habits.
+    again = (material.fer_trust > 0.6) & (np.arange(len(usable)) % 3 == 0)
+    shapes = upright_shape(np.concatenate([landmarks[usable], material.fer_landmarks[again]]))
     turn = np.tile(np.abs(shapes - mirror_landmarks(shapes)).mean(axis=(1, 2)), 2)
     shapes = np.concatenate([shapes, mirror_landmarks(shapes)])
-    votes = np.tile(faces.blended(ORIGINAL_LABEL_VOTES)[usable], (2, 1))
+    votes = material.fer.blended(ORIGINAL_LABEL_VOTES)
+    votes = np.concatenate([votes[usable], votes[again]] * 2)
     # A face counts toward every label that got a share of its votes.
     rows, labels = np.nonzero(votes > 0.05)
     weights = votes[rows, labels] * np.where(turn[rows] < np.median(turn), 1, TURNED_WEIGHT)

@@ -14,7 +14,7 @@ from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
 from edgefer.edge.labels import NEUTRAL
 from edgefer.edge.recognizers.geometry import pair_features
 from edgefer.edge.recognizers.loading import load_model
-from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, MovementGauge
+from edgefer.edge.recognizers.movement import MovementGauge
 from edgefer.export.extraction import Example
 from edgefer.export.heads import make_classifier
 from edgefer.export.selection import Selection, select_and_fit
@@ -72,7 +72,7 @@ class GeometryRecipe:
             "geometry",
             names.tolist(),
             preprocessing={"variant": variant, "head": self.head},
-            also_landmarkers=["embedded", "dlib", "ck+"] if variant == "default" else [],
+            also_landmarkers=["embedded", "dlib", "ck+"],
             arrays={
                 "pairs": PAIRS[used],
                 "selected": (places * per_pair + selection.columns % per_pair).astype(np.uint16),
@@ -99,7 +99,7 @@ def _typical_changes(gauge: MovementGauge, clips: Sequence[Points], labels: Arra
     """The mean change of shape of each class but neutral."""
     ends = [gauge.ends(upright_shape(clip)) for clip in clips]
     changes = np.stack([end.peak - end.onset for end in ends])
-    moves = np.array([end.movement >= LEAST_MOVEMENT for end in ends])
+    moves = np.array([end.moves for end in ends])
     expressive = sorted(set(labels.tolist()) - {NEUTRAL})
     if still := [label for label in expressive if not moves[labels == label].any()]:
         raise DatasetError(

@@ -109,11 +109,6 @@ def test_live_a_resting_face_gets_no_expression_and_a_held_one_stays(svm, demo, 
     assert play(recognizer, demo[:40] + [demo[40]] * 600)[-1][0].label == "happiness"
 
 
-def test_the_paper_variant_refuses_other_landmarks(ckplus):
-    with pytest.raises(edgefer.ModelError, match=r"trained on ck\+ landmarks"):
-        edgefer.Recognizer(train("geometry-svm", ckplus, ["variant=paper"]))
-
-
 def test_train_then_run_with_the_base_install_alone(clips, tmp_path):
     assert cli("train", "geometry-knn", clips, "-o", tmp_path / "m.efm").returncode == 0
     for name in ("sklearn", "onnx", "matplotlib", "threadpoolctl"):
