@@ -4,7 +4,7 @@ import argparse
 import time
 from pathlib import Path
 
-from tables import print_table
+from tables import print_table, with_interval
 
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.recognizers.loading import load_model
@@ -56,10 +56,7 @@ def paper_tables(ckplus):
             ):
                 started = time.monotonic()
                 report = evaluate(recipe, ckplus, split, settings, exclude)
-                low, high = report["accuracy_interval"]
-                row[column] = (
-                    f"{100 * report['accuracy']:.1f} ({100 * low:.0f} to {100 * high:.0f})"
-                )
+                row[column] = with_interval(report)
                 if recipe == "geometry-svm":
                     shares = {
                         name: 100 * own["recall"] for name, own in report["per_class"].items()

@@ -14,6 +14,11 @@ def median_ms(function, *arguments, repeats=50):
     return statistics.median(times)
 
 
+def with_interval(report):
+    low, high = report["accuracy_interval"]
+    return f"{100 * report['accuracy']:.1f} ({100 * low:.0f} to {100 * high:.0f})"
+
+
 def print_table(title, rows):
     """A Markdown table from {row name: {column: value}}."""
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))

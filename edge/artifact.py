@@ -31,6 +31,7 @@ _MANIFEST_FIELDS = {
     "also_landmarkers": list,
     "preprocessing": dict,
     "card": dict,
+    "untrained": bool,
 }
 
 
@@ -46,6 +47,7 @@ class Artifact:
         preprocessing: The settings that the recognizer needs.
         card: For people: data, terms, split and measured figures.
         networks: Serialized networks by file name, such as `expression.onnx`.
+        untrained: It has a real model's size, for timing, and is refused for anything else.
         name: How messages refer to it.
     """
 
@@ -58,6 +60,7 @@ class Artifact:
     also_landmarkers: list[str] = field(default_factory=list)
     arrays: dict[str, Array] = field(default_factory=dict)
     networks: dict[str, bytes] = field(default_factory=dict)
+    untrained: bool = False
     name: str = "the model"
 
     def manifest(self) -> dict[str, Any]:
@@ -79,6 +82,12 @@ class Artifact:
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         return packed.getvalue()
 
+    def digest(self) -> str:
+        """Equal for equal content, and quicker than packing it."""
+        arrays = {name: array.tobytes() for name, array in self.arrays.items()}
+        members = {name: _checksum(data) for name, data in (self.networks | arrays).items()}
+        return _manifest_checksum(self.manifest() | {"members": members})
+
     def save(self, path: Path) -> None:
         write_atomically(path, self.to_bytes())
 
@@ -90,12 +99,16 @@ def artifact_path(model: str | os.PathLike[str]) -> Path:
     return Path(model)
 
 
+def existing_artifact(model: str | os.PathLike[str]) -> Path:
+    if not (path := artifact_path(model)).is_file():
+        name, known = without_secrets(os.fspath(model)), ", ".join(EMBEDDED_MODELS)
+        raise ModelError(f"no model {name}: give an .efm file or one of {known}")
+    return path
+
+
 def load_artifact(model: str | os.PathLike[str]) -> Artifact:
     """Read and verify an artifact. Nothing in it is executed or written to disk."""
-    path, name = artifact_path(model), os.fspath(model)
-    if not path.is_file():
-        known = ", ".join(EMBEDDED_MODELS)
-        raise ModelError(f"no model {without_secrets(name)}: give an .efm file or one of {known}")
+    path, name = existing_artifact(model), os.fspath(model)
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive, name)
@@ -130,6 +143,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> Artifact:
         )
     if manifest.pop("checksum") != _manifest_checksum(manifest):
         raise ValueError("the manifest does not match its checksum")
+    manifest.setdefault("untrained", False)
     for key, kind in _MANIFEST_FIELDS.items():
         if not isinstance(manifest[key], kind):
             raise ValueError(f"{key} is no {kind.__name__}")

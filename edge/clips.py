@@ -5,13 +5,14 @@ import time
 from collections.abc import Iterable
 
 from edgefer.edge.arrays import Image
+from edgefer.edge.errors import UsageError
 from edgefer.edge.faces.subject import SubjectGatherer
 from edgefer.edge.limits import ASSUMED_FPS
 from edgefer.edge.recognizer import Recognizer
 from edgefer.edge.results import ClipResult
 from edgefer.edge.sources.frame import Frame
 from edgefer.edge.sources.opening import open_clip
-from edgefer.edge.sources.photos import as_image
+from edgefer.edge.sources.photos import PhotoSource, as_image
 
 NO_FACE = "no face was found"
 
@@ -32,6 +33,8 @@ def classify(
     recognizer = model if isinstance(model, Recognizer) else Recognizer(model)
     if isinstance(clip, str | os.PathLike):
         with open_clip(clip) as source:
+            if cropped and not isinstance(source, PhotoSource):
+                raise UsageError(f"--cropped is for photos, and {source.name} is a video")
             return _classify(source, source.name, recognizer, cropped)
     frames = (
         item if isinstance(item, Frame) else Frame(as_image(item), "", number, number / ASSUMED_FPS)

@@ -8,7 +8,7 @@ from typing import Literal
 from edgefer.edge.faces.tracker import REMEMBER_S
 from edgefer.edge.recognizer import Recognizer
 from edgefer.edge.results import Face, Result
-from edgefer.edge.sources.frame import Frame
+from edgefer.edge.sources.frame import Frame, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +64,17 @@ def _event(kind: Literal["arrived", "changed", "left"], face: Face, frame: Frame
     return Event(kind, face, frame.source, frame.number, frame.time_s, frame.timestamp)
 
 
+def is_interrupted(source: Source) -> bool:
+    """Wait for the next frame, but only as long as a face would take to count as gone."""
+    return not source.wait(REMEMBER_S + 1 / source.fps)
+
+
 def events(frames: Iterable[Frame], recognizer: Recognizer | None = None) -> Iterator[Event]:
     """The events in a source, as they happen: `edgefer.events(edgefer.frames(camera=0))`."""
     recognizer, tracker = recognizer or Recognizer(), EventTracker()
     recognizer.reset()
     for frame in frames:
         yield from tracker.update(frame, recognizer.process(frame))
+        if isinstance(frames, Source) and is_interrupted(frames):
+            yield from tracker.finish()
     yield from tracker.finish()

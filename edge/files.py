@@ -13,6 +13,17 @@ def user_folder(kind: Literal["cache", "config"]) -> Path:
     return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or default, "edgefer")
 
 
+def check_writable(path: Path) -> None:
+    """Refuse early, before any work is done or any other output is replaced."""
+    folder = path.absolute().parent
+    if path.is_dir():
+        raise OutputError(f"cannot write {path}: it is a folder")
+    if not folder.is_dir():
+        raise OutputError(f"cannot write {path}: there is no folder {folder}")
+    if not os.access(path if path.exists() else folder, os.W_OK):
+        raise OutputError(f"cannot write {path}: it is read-only")
+
+
 def write_atomically(path: Path, content: bytes, *, parents: bool = False) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
     try:

@@ -3,7 +3,9 @@
 import math
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.artifact import Artifact, load_artifact
@@ -18,6 +20,8 @@ from edgefer.edge.results import Face, Result, Stretch
 from edgefer.edge.sources.frame import Frame
 from edgefer.edge.sources.photos import as_image, read_photo
 from edgefer.edge.steadying import Steadier
+
+_FaceState: TypeAlias = tuple[dict[str, Any], Follower, Steadier]
 
 
 class Recognizer:
@@ -35,6 +39,7 @@ class Recognizer:
         engine: `onnx` or `litert`.
         precision: `float` or `int8`.
         config: The settings file beside which `edgefer bench --tune` saved its result.
+        for_timing: Accept an untrained model, and classify clips without movement too.
     """
 
     def __init__(
@@ -48,12 +53,16 @@ class Recognizer:
         engine: str | None = None,
         precision: str | None = None,
         config: str | os.PathLike[str] | None = None,
+        for_timing: bool = False,
     ) -> None:
         self.engine = choose_engine(engine, precision, threads, Path(config) if config else None)
         artifact = model if isinstance(model, Artifact) else load_artifact(model)
-        self.finder = build_finder(self.engine, max_faces, detector, landmarker)
+        self.model = load_model(artifact, self.engine, for_timing=for_timing)
+        # The rounding of int8 is as large as a faint expression, to a model that reads landmarks.
+        is_exacting = self.model.needs_movement or not self.model.reads_pixels
+        for_faces = replace(self.engine, precision="float") if is_exacting else self.engine
+        self.finder = build_finder(for_faces, max_faces, detector, landmarker)
         check_landmarker(artifact, self.finder.landmarker.kind)
-        self.model = load_model(artifact, self.engine)
         self.reset()
 
     @property
@@ -63,7 +72,7 @@ class Recognizer:
     def reset(self) -> None:
         """Forget all faces, before another video; ids start from 1 again."""
         self._tracker = Tracker(self.finder)
-        self._states: dict[int, tuple[Follower, Steadier]] = {}
+        self._states: dict[int, _FaceState] = {}
         self._time_s = 0.0
         self._clock_s = time.perf_counter()
 
@@ -89,9 +98,9 @@ class Recognizer:
         for track in self._tracker.update(image, time_s):
             if track.id not in self._states:
                 self._states = {t.id: self._state_for(t.id) for t in self._tracker.tracks}
-            follower, steadier = self._states[track.id]
+            memory, follower, steadier = self._states[track.id]
             landmarks = track.sighting.landmarks
-            scores = follower.update(self.model.describe(image, landmarks), time_s)
+            scores = follower.update(self.model.describe(image, landmarks, memory), time_s)
             scores = steadier.update(scores, time_s)
             faces.append(self._face(track.id, image, landmarks, scores, follower.stretch))
         return Result(faces, 1000 * (time.perf_counter() - started))
@@ -108,12 +117,12 @@ class Recognizer:
         image = read_photo(photo) if isinstance(photo, str | os.PathLike) else as_image(photo)
         started, faces = time.perf_counter(), []
         for number, (landmarks, *_) in enumerate(self.finder.in_photo(image, cropped=cropped), 1):
-            scores = self.model.score_photo(self.model.describe(image, landmarks))
+            scores = self.model.score_photo(self.model.describe(image, landmarks, {}))
             faces.append(self._face(number, image, landmarks, scores))
         return Result(faces, 1000 * (time.perf_counter() - started))
 
-    def _state_for(self, face_id: int) -> tuple[Follower, Steadier]:
-        return self._states.get(face_id) or (self.model.follow(), Steadier())
+    def _state_for(self, face_id: int) -> _FaceState:
+        return self._states.get(face_id) or ({}, self.model.follow(), Steadier())
 
     def _face(
         self,

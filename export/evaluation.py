@@ -21,6 +21,9 @@ from edgefer.export.recipes.registry import RECIPES, find_recipe
 from edgefer.export.settings import DATA_SETTINGS, FOLDS, SEED, parse_settings
 from edgefer.export.training import check_classes, fingerprint
 
+INT8 = Engine(precision="int8")
+"""Recipes compute their examples in int8, so a fold's model is scored in it too."""
+
 
 def evaluate(
     what: str,
@@ -40,7 +43,7 @@ def evaluate(
 def _guess(model: Model, example: Example) -> str | None:
     if example.problem:
         return None
-    return model.name_scores(model.score_clip(example.features, example.times_s))[0]
+    return model.name_scores(model.score_summary(example.features, example.times_s))[0]
 
 
 def _score_artifact(
@@ -55,7 +58,6 @@ def _score_artifact(
         exclude,
         own_landmarks=ckplus.LANDMARKER in (artifact.landmarker, *artifact.also_landmarkers),
         needs_movement=model.needs_movement,
-        model=model,
     )
     check_landmarker(artifact, preparation.landmarker_kind)
     dataset, notes = preparation.dataset, []
@@ -67,7 +69,7 @@ def _score_artifact(
         notes.append("The model was trained on these very samples; evaluate its recipe instead.")
     if len(parts := sorted({sample.part for sample in dataset.samples if sample.part})) > 1:
         notes.append(f"All of {', '.join(parts)} are scored; --set part=NAME chooses one.")
-    examples = preparation.examples()
+    examples = preparation.examples(model if model.reads_pixels else None)
     guesses = [_guess(model, example) for example in examples]
     return _report(name, dataset, examples, guesses, {"split": "none", "notes": notes})
 
@@ -94,13 +96,14 @@ def _cross_validate(
         notes.append(f"{lack}, so one person may be on both sides of the split.")
     split = split or ("subject" if dataset.knows_subjects else "stratified")
     folds = _folds(dataset, split, settings["folds"], settings["seed"])
-    examples = preparation.examples()
+    encoder = recipe.encoder(settings)
+    examples = preparation.examples(encoder)
 
     def run_fold(fold: tuple[Sequence[int], Sequence[int]]) -> dict[int, str | None]:
         usable = [examples[index] for index in fold[0] if not examples[index].problem]
         if len({example.sample.label for example in usable}) < 2:
             raise DatasetError("a fold has fewer than two usable classes to learn from; add clips")
-        model = load_model(recipe.fit(usable, settings), Engine())
+        model = load_model(recipe.fit(usable, settings, encoder), INT8)
         return {index: _guess(model, examples[index]) for index in fold[1]}
 
     guessed = {i: g for fold in in_parallel(run_fold, folds, "Folds") for i, g in fold.items()}

@@ -8,11 +8,12 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
-from edgefer.edge.arrays import Array
-from edgefer.edge.artifact import artifact_path
+from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.artifact import Artifact, artifact_path
 from edgefer.edge.clips import NO_FACE
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import OutputError, SourceError
@@ -22,7 +23,6 @@ from edgefer.edge.faces.pose import LANDMARK_COUNT
 from edgefer.edge.faces.subject import SubjectGatherer
 from edgefer.edge.files import user_folder, write_atomically
 from edgefer.edge.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
-from edgefer.edge.recognizers.model import Model
 from edgefer.edge.sources.frame import Frame
 from edgefer.edge.sources.opening import files_behind, open_clip
 from edgefer.export.datasets.dataset import Sample
@@ -39,25 +39,41 @@ class Example:
     problem: str | None = None
 
 
+def labels_and_groups(examples: Sequence[Example]) -> tuple[Array, Array, Array]:
+    """The label names, each example's label number, and the group that it is split by."""
+    names, labels = np.unique([example.sample.label for example in examples], return_inverse=True)
+    return names, labels, np.array([e.sample.subject or str(e.sample.path) for e in examples])
+
+
+class Encoder(Protocol):
+    """The part of a model that reads pixels. What it makes depends on its artifact alone."""
+
+    artifact: Artifact
+
+    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array: ...
+
+    def summarize(self, features: Array, times_s: Array) -> Array: ...
+
+
 class Extractor:
     """Gathers faces exactly as `classify` does.
 
-    The features are the landmarks, which all geometry recipes share, unless `model` reads pixels.
+    The features are the landmarks, which all geometry recipes share, unless there is an `encoder`.
     """
 
     def __init__(
-        self, detector: str = EMBEDDED, landmarker: str = EMBEDDED, model: Model | None = None
+        self, detector: str = EMBEDDED, landmarker: str = EMBEDDED, encoder: Encoder | None = None
     ) -> None:
         self._choices, self._local = (detector, landmarker), threading.local()
-        self._model = model if model and model.reads_pixels else None
+        self._encoder = encoder
         self.landmarker_kind = self._finder().landmarker.kind
         named = [file for choice in self._choices if (file := split_choice(choice)[1])]
         embedded = [artifact_path(part) for part in ("detector", "landmarker")]
         self._fingerprint = hashlib.sha256(
             repr((self._choices, _stamps(named + embedded))).encode()
         )
-        if self._model:
-            self._fingerprint.update(self._model.artifact.to_bytes())
+        if encoder:
+            self._fingerprint.update(encoder.artifact.digest().encode())
 
     def extract(self, samples: Sequence[Sample]) -> list[Example]:
         return in_parallel(self._example, samples, "Finding faces")
@@ -78,7 +94,7 @@ class Extractor:
                 features, times_s = self._remembered(sample)
         except SourceError as error:
             return Example(sample, np.empty(0), np.empty(0), str(error))
-        problem = None if len(features) else f"{sample.path}: {NO_FACE}"
+        problem = None if len(times_s) else f"{sample.path}: {NO_FACE}"
         return Example(sample, features, times_s, problem)
 
     def _remembered(self, sample: Sample) -> tuple[Array, Array]:
@@ -97,11 +113,14 @@ class Extractor:
         return features, times_s
 
     def _gather(self, frames: Iterable[Frame], sample: Sample) -> tuple[Array, Array]:
-        describe = self._model.describe if self._model else lambda _, landmarks: landmarks
+        describe = self._encoder.describe if self._encoder else lambda _, landmarks, __: landmarks
         gatherer = SubjectGatherer(self._finder(), describe, cropped=sample.cropped)
         for frame in frames:
             gatherer.add(frame)
-        return gatherer.subject() or (np.empty(0), np.empty(0))
+        features, times_s = gatherer.subject() or (np.empty(0), np.empty(0))
+        if self._encoder and len(times_s):
+            features = self._encoder.summarize(features, times_s)
+        return features, times_s
 
 
 def _stamps(paths: list[Path]) -> list[object]:

@@ -40,9 +40,9 @@ def head_arrays(kind: str, fitted: Pipeline, features: Array, labels: Array) -> 
     scaler, classifier = fitted[0], fitted[-1]
     arrays = {"scale": scaler.scale_, "offset": scaler.min_, "sharpness": np.array(1.0)}
     if kind == "linear":
-        arrays |= _output_layer(classifier.coef_.T, classifier.intercept_)
+        arrays |= output_layer(classifier.coef_.T, classifier.intercept_)
     elif kind == "mlp":
-        arrays |= _output_layer(classifier.coefs_[1], classifier.intercepts_[1])
+        arrays |= output_layer(classifier.coefs_[1], classifier.intercepts_[1])
         arrays |= {"hidden_weights": classifier.coefs_[0], "hidden_bias": classifier.intercepts_[0]}
     arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
     if kind == "knn":
@@ -53,7 +53,7 @@ def head_arrays(kind: str, fitted: Pipeline, features: Array, labels: Array) -> 
     return arrays
 
 
-def _output_layer(weights: Array, bias: Array) -> dict[str, Array]:
+def output_layer(weights: Array, bias: Array) -> dict[str, Array]:
     if len(bias) == 1:  # for two classes, scikit-learn keeps only the second one's side
         weights, bias = weights * (-0.5, 0.5), bias * (-0.5, 0.5)
     return {"weights": weights, "bias": bias}

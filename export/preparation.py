@@ -9,11 +9,10 @@ from typing import Any
 
 from edgefer.edge.errors import DatasetError
 from edgefer.edge.faces.choices import EMBEDDED
-from edgefer.edge.recognizers.model import Model
 from edgefer.export.datasets import ckplus
 from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.datasets.reading import read_dataset
-from edgefer.export.extraction import Example, Extractor
+from edgefer.export.extraction import Encoder, Example, Extractor
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +28,12 @@ class Preparation:
         *,
         own_landmarks: bool,
         needs_movement: bool,
-        model: Model | None = None,
     ) -> None:
         """`own_landmarks` allows the dataset's landmark files, unless a landmarker was named."""
         landmarker = settings["landmarker"]
-        self._extractor = Extractor(settings["detector"], landmarker or EMBEDDED, model)
-        dataset = read_dataset(data, landmark_files=own_landmarks and landmarker is None)
+        self._front_end = settings["detector"], landmarker or EMBEDDED
+        kind = Extractor(*self._front_end).landmarker_kind
+        dataset = read_dataset(data, landmark_files=own_landmarks and not landmarker)
         if settings["part"]:
             dataset = dataset.in_part(settings["part"])
         if settings["cropped"] == "yes":
@@ -45,10 +44,10 @@ class Preparation:
                 f"{data} holds photos, and this recipe reads movement; give it clips"
             )
         has_files = bool(self.dataset.samples[0].landmark_files)
-        self.landmarker_kind = ckplus.LANDMARKER if has_files else self._extractor.landmarker_kind
+        self.landmarker_kind = ckplus.LANDMARKER if has_files else kind
         self._needs_movement = needs_movement
 
-    def examples(self) -> list[Example]:
+    def examples(self, encoder: Encoder | None) -> list[Example]:
         dataset = self.dataset
         counts = ", ".join(f"{count} {label}" for label, count in sorted(dataset.counts.items()))
         log.info("%s: %s", dataset.layout, counts)
@@ -57,13 +56,15 @@ class Preparation:
             names_by_reason[reason].append(name)
         for reason, names in names_by_reason.items():
             log.warning("left out %s and %d more: %s", names[0], len(names) - 1, reason)
-        examples = list(map(self._checked, self._extractor.extract(dataset.samples)))
+        examples = list(
+            map(self._checked, Extractor(*self._front_end, encoder).extract(dataset.samples))
+        )
         for example in examples:
             if example.problem:
                 log.warning("%s", example.problem)
         return examples
 
     def _checked(self, example: Example) -> Example:
-        if self._needs_movement and len(example.features) == 1:
+        if self._needs_movement and len(example.times_s) == 1:
             return replace(example, problem=f"{example.sample.path}: one frame shows no movement")
         return example

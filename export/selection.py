@@ -66,7 +66,7 @@ def select_and_fit(
     count, sharpness, accuracy = counts[len(counts) // 2], 1.0, None
     if truths:
         # The calibrated loss is far less noisy than accuracy on a few hundred clips.
-        trials = {count: _calibrate(np.array(logits[count]), np.array(truths)) for count in counts}
+        trials = {count: calibrate(np.array(logits[count]), np.array(truths)) for count in counts}
         count = min(trials, key=lambda count: trials[count][0])
         sharpness = trials[count][1]
         accuracy = float(np.mean(np.argmax(logits[count], axis=1) == truths))
@@ -75,7 +75,7 @@ def select_and_fit(
     return Selection(columns, fitted, arrays | {"sharpness": np.array(sharpness)}, accuracy)
 
 
-def _calibrate(logits: Array, truths: Array) -> tuple[float, float]:
+def calibrate(logits: Array, truths: Array) -> tuple[float, float]:
     """The least cross-entropy that scaling the logits reaches, and that scale. No label changes."""
     # As in Platt's method, a few held-out clips that are all right do not justify certainty.
     doubt = 1 / (len(truths) + 2)

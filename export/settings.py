@@ -40,6 +40,8 @@ DATA_SETTINGS = {
     "part": Setting(None),
     "cropped": Setting("no", ("yes", "no")),
 }
+VARIANT = {"variant": Setting("default", ("default", "paper"))}
+COST = {"cost": Setting(None, bounds=(1e-6, 1e6))}
 SEED = {"seed": Setting(0, bounds=(0, 2**32 - 1))}
 FOLDS = {"folds": Setting(10, bounds=(2, 1000))}
 

@@ -1,7 +1,6 @@
 """From a dataset to an artifact."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,8 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.errors import DatasetError, OutputError, UsageError
+from edgefer.edge.errors import DatasetError, UsageError
+from edgefer.edge.files import check_writable
 from edgefer.export.datasets.dataset import Dataset, Sample
 from edgefer.export.preparation import Preparation
 from edgefer.export.recipes.registry import find_recipe
@@ -35,12 +35,13 @@ def train(
         preparation.dataset = preparation.dataset.in_part(part)
     dataset = preparation.dataset
     check_classes(dataset)
-    examples = [example for example in preparation.examples() if not example.problem]
+    encoder = recipe.encoder(settings)
+    examples = [example for example in preparation.examples(encoder) if not example.problem]
     used = replace(dataset, samples=[example.sample for example in examples])
     if lost := set(dataset.labels) - set(used.labels):
         raise DatasetError(f"no clip of {', '.join(sorted(lost))} is usable; mend or --exclude it")
-    with threadpool_limits(1):  # on matrices this small, threads cost more than they save
-        artifact = recipe.fit(examples, settings)
+    with threadpool_limits(1, "blas"):  # on matrices this small, threads cost more than they save
+        artifact = recipe.fit(examples, settings, encoder)
     subjects = (
         len({sample.subject for sample in used.samples}) if used.knows_subjects else "unknown"
     )
@@ -65,10 +66,7 @@ def check_target(path: Path, suffixes: Sequence[str]) -> None:
     """Refuse, before the long work, a file that could not be written or might be an input."""
     if path.suffix.lower() not in suffixes:
         raise UsageError(f"the name {path} must end in {' or '.join(suffixes)}")
-    if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
-        raise OutputError(
-            f"cannot write {path}: its folder is missing or read-only, or it is a folder"
-        )
+    check_writable(path)
 
 
 def fingerprint(samples: Iterable[Sample]) -> str:

@@ -2,6 +2,7 @@
 
 from edgefer.kernels.cosine import CosineIndex, quantize_directions
 from edgefer.kernels.distances import all_pairs, pair_distances
+from edgefer.kernels.histograms import flow_histograms, gradient_histograms
 from edgefer.kernels.moments import SlidingMoments, distance_moments
 
 __all__ = [
@@ -9,6 +10,8 @@ __all__ = [
     "SlidingMoments",
     "all_pairs",
     "distance_moments",
+    "flow_histograms",
+    "gradient_histograms",
     "pair_distances",
     "quantize_directions",
 ]

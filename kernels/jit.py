@@ -27,4 +27,5 @@ def summing_kernel(function: _Function) -> _Function:
 
 def plain(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     """A contiguous, writable array: numba compiles anew for each other kind."""
-    return np.require(values, dtype, ("C", "W", "E"))
+    array = np.ascontiguousarray(values, dtype)
+    return array if array.flags.writeable else array.copy()

@@ -83,7 +83,7 @@ def bench(
                 recognizer_options={"model": model, "config": config and str(config), **pipeline},
             )
         except EdgeferError as error:
-            failures.report(f"{model} was not timed: {error}")
+            failures.report(f"skipped {model}: {error}")
             continue
         if not timing["faces_per_frame"]:
             tell(f"{report['source']} shows no face, so {model} was timed on the search alone")

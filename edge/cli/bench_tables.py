@@ -19,7 +19,8 @@ def print_tables(report: dict[str, Any]) -> None:
         console.print()
         console.print(_trials(report["trials"], report["tuned"]))
     for timing in report["models"]:
-        console.print(f"\n{printable(timing['model'])}", style="bold")
+        mark = " (untrained)" if timing["untrained"] else ""
+        console.print(f"\n{printable(timing['model'])}{mark}", style="bold")
         console.print(
             "{engine}, {precision}, {threads} thread(s); {size[0]}x{size[1]}, "
             "{faces_per_frame:g} faces a frame\n"

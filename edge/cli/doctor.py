@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -38,10 +38,12 @@ def doctor(camera: str | None, config: Path | None, as_json: bool) -> int:
 def _examine(camera: str | None, config: Path | None) -> Iterator["Finding"]:
     from edgefer.edge.device import checks
 
+    configured: dict[str, Any] = {}
+
     def check_settings() -> Iterator[checks.Finding]:
         path = config or settings.default_config()
         if path:
-            settings.read_settings(path, click.get_current_context())
+            configured.update(settings.read_settings(path, click.get_current_context()))
         yield checks.Finding(
             "settings", f"{path} is in order" if path else "no file; it is optional"
         )
@@ -52,7 +54,7 @@ def _examine(camera: str | None, config: Path | None) -> Iterator["Finding"]:
         "models": checks.check_models,
         "engines": lambda: checks.check_engines(config),
         "kernels": checks.check_kernels,
-        "cameras": lambda: checks.check_cameras(camera),
+        "cameras": lambda: checks.check_cameras(camera or configured.get("camera")),
         "health": checks.check_health,
     }
     for topic, examine in examinations.items():

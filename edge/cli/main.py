@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import warnings
 
 import click
 
@@ -46,6 +47,9 @@ def main() -> None:
     silence_native_libraries()
     log = logging.getLogger("edgefer")
     log.addHandler(_Teller())
+    if not os.environ.get("EDGEFER_DEBUG"):  # libraries advise their programmers, not our users
+        logging.getLogger().addHandler(logging.NullHandler())
+        warnings.simplefilter("ignore")
     log.setLevel(logging.INFO)
     interrupts.install()
     sys.exit(_exit_status())

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from edgefer.edge.limits import ENGINES, MOST_THREADS, PRECISIONS
+from edgefer.edge.limits import ENGINES, LARGEST_SIZE, MOST_THREADS, PRECISIONS, SMALLEST_SIZE
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -18,7 +18,10 @@ class _Size(click.ParamType):  # type: ignore[type-arg]  # generic only in newer
         match = re.fullmatch(r"\s*(\d{1,5})\s*[xX\u00d7]\s*(\d{1,5})\s*", value)
         if match is None:
             self.fail(f"{value!r} is no size such as 640x480.", param, ctx)
-        return int(match[1]), int(match[2])
+        size = int(match[1]), int(match[2])
+        if not SMALLEST_SIZE <= min(size) <= max(size) <= LARGEST_SIZE:
+            self.fail(f"each side must be from {SMALLEST_SIZE} to {LARGEST_SIZE}.", param, ctx)
+        return size
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:

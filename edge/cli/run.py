@@ -63,10 +63,11 @@ def run(context: click.Context, /, **given: Any) -> int:
 
     SOURCE is a video, a photo, a folder of photos or a stream URL.
     """
+    given["typed"] = {
+        key for key in given if context.get_parameter_source(key) is ParameterSource.COMMANDLINE
+    }
     named = [key for key, nothing in _NO_SOURCE.items() if given[key] != nothing]
-    typed = [
-        key for key in named if context.get_parameter_source(key) is ParameterSource.COMMANDLINE
-    ]
+    typed = [key for key in named if key in given["typed"]]
     if len(typed or named) != 1:
         raise click.UsageError("Give one of --camera N, --demo and SOURCE.")
     # A typed source replaces the settings file's, whatever its kind.

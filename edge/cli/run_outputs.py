@@ -1,18 +1,17 @@
 """The outputs of one `edgefer run`."""
 
 import os
-import re
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgefer.edge.cli.messages import tell
 from edgefer.edge.cli.run_settings import RunSettings
 from edgefer.edge.device.board import device_name
-from edgefer.edge.errors import UsageError
+from edgefer.edge.errors import OutputError
 from edgefer.edge.extras import needs_extra
+from edgefer.edge.outputs.broker import checked_device, parse_broker
 from edgefer.edge.outputs.changes import ChangesOutput
 from edgefer.edge.outputs.events import EventLinesOutput
 from edgefer.edge.outputs.lines import LineFile, Retention
@@ -30,10 +29,12 @@ if TYPE_CHECKING:
 class RunOutputs(Output):
     """Files are opened at the first frame, so a source that fails leaves earlier results alone."""
 
-    def __init__(self, settings: RunSettings, labels: Sequence[str]) -> None:
+    def __init__(
+        self, settings: RunSettings, labels: Sequence[str], report: Callable[[OutputError], None]
+    ) -> None:
         self._settings, self._labels = settings, labels
         self._outputs: list[Output] = []
-        self._cleanup, self._has_files = ExitStack(), False
+        self._report, self._has_files = report, False
         self._preview: PreviewOutput | None = None
         self.shows_view = sys.stderr.isatty() and not (
             sys.stdout.isatty() and STANDARD_OUTPUT in settings.targets.values()
@@ -52,12 +53,12 @@ class RunOutputs(Output):
             tell(f"the preview is at {self._preview.link}")
         if settings.mqtt is not None:
             with needs_extra("mqtt"):
-                from edgefer.edge.outputs.mqtt import MqttOutput, parse_broker
+                from edgefer.edge.outputs.mqtt import MqttOutput
 
             broker = parse_broker(settings.mqtt, os.environ.get("EDGEFER_MQTT_PASSWORD"))
-            device = settings.device or device_name(settings.camera, settings.sources)
-            if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", device):
-                raise UsageError(f"--device takes up to 64 of A-Z, a-z, 0-9, _ and -, not {device}")
+            device = checked_device(
+                settings.device or device_name(settings.camera, settings.sources)
+            )
             self._add(MqttOutput(broker, device, settings.mqtt_ca))
 
     def wants_colour(self) -> bool:
@@ -74,21 +75,39 @@ class RunOutputs(Output):
         for output in self._outputs:
             output.write(frame, result)
 
+    def interrupt(self) -> None:
+        for output in self._outputs:
+            output.interrupt()
+
     def close(self) -> None:
-        self._cleanup.close()
+        for output in reversed(self._outputs):
+            try:
+                output.close()
+            except OutputError as error:  # the others still need closing
+                self._report(error)
 
     def _open_files(self, is_live: bool) -> None:
         settings, landmarks = self._settings, self._settings.landmarks
-        # What a camera saw cannot be made again, so a restart must not replace it.
-        retention = Retention(is_live, round(1e6 * (settings.max_mb or 0)), settings.keep)
+
+        def retention(option: str) -> Retention:
+            # What a camera saw cannot be made again, and a settings file's outputs may hold that.
+            append = is_live or option not in settings.typed
+            return Retention(append, round(1e6 * (settings.max_mb or 0)), settings.keep)
+
         if settings.jsonl is not None:
-            self._add(JsonLinesOutput(LineFile(settings.jsonl, retention), landmarks=landmarks))
+            self._add(
+                JsonLinesOutput(LineFile(settings.jsonl, retention("jsonl")), landmarks=landmarks)
+            )
         if settings.csv is not None:
-            self._add(CsvOutput(settings.csv, retention, self._labels, landmarks=landmarks))
+            self._add(CsvOutput(settings.csv, retention("csv"), self._labels, landmarks=landmarks))
         if settings.events is not None:
-            self._add(EventLinesOutput(LineFile(settings.events, retention)))
+            self._add(EventLinesOutput(LineFile(settings.events, retention("events"))))
         if settings.save is not None:
-            path = unused_name(Path(settings.save)) if is_live else Path(settings.save)
+            path = (
+                unused_name(Path(settings.save))
+                if retention("save").append
+                else Path(settings.save)
+            )
             if path != Path(settings.save):
                 tell(f"{settings.save} holds an earlier recording; saving to {path}")
             self._add(VideoOutput(path, landmarks=landmarks))
@@ -104,4 +123,3 @@ class RunOutputs(Output):
 
     def _add(self, output: Output) -> None:
         self._outputs.append(output)
-        self._cleanup.callback(output.close)

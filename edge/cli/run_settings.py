@@ -4,10 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edgefer.edge.artifact import artifact_path
+from edgefer.edge.errors import UsageError
 from edgefer.edge.faces.choices import split_choice
-from edgefer.edge.outputs.output import refuse_overwrites
+from edgefer.edge.files import check_writable
+from edgefer.edge.outputs.output import STANDARD_OUTPUT, refuse_overwrites
 from edgefer.edge.outputs.video import check_video_name
 from edgefer.edge.sources.opening import DEMO_CLIP, files_behind
+from edgefer.edge.sources.photos import is_photo
+from edgefer.edge.sources.video import is_video
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class RunSettings:
     precision: str | None
     threads: int | None
     config: Path | None
+    typed: set[str]
+    """The names of those that came from the command line."""
 
     def __post_init__(self) -> None:
         inputs = [path for source in self.sources for path in files_behind(source)]
@@ -49,8 +55,17 @@ class RunSettings:
         named += [DEMO_CLIP, artifact_path(self.model), self.config]
         named.append(Path(self.mqtt_ca) if self.mqtt_ca else None)
         refuse_overwrites(self.targets, [*inputs, *filter(None, named)])
-        if self.save is not None:
-            check_video_name(Path(self.save))
+        for option, target in self.targets.items():
+            path = Path(target)
+            if option == "--save":
+                check_video_name(path)
+            # `--csv *.mp4` would take the first video for the output.
+            elif is_photo(path) or is_video(path) or path.suffix.lower() == ".efm":
+                raise UsageError(
+                    f"{option} writes text, and cannot write {target}; is its name missing?"
+                )
+            if target != STANDARD_OUTPUT:
+                check_writable(path)
 
     @property
     def targets(self) -> dict[str, str]:

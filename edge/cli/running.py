@@ -9,6 +9,7 @@ from edgefer.edge.cli.messages import Failures, tell
 from edgefer.edge.cli.run_outputs import RunOutputs
 from edgefer.edge.cli.run_settings import RunSettings
 from edgefer.edge.errors import SourceError, UsageError
+from edgefer.edge.events import is_interrupted
 from edgefer.edge.recognizer import Recognizer
 from edgefer.edge.results import Result
 from edgefer.edge.sources.cameras import open_camera
@@ -30,11 +31,11 @@ class Run:
             precision=settings.precision,
             config=settings.config,
         )
-        self._outputs = RunOutputs(settings, self._recognizer.labels)
+        self._failures = Failures()
+        self._outputs = RunOutputs(settings, self._recognizer.labels, self._failures.report)
         self._view = View(
             settings.size, settings.fps, settings.rotate, settings.flip, self._outputs.wants_colour
         )
-        self._failures = Failures()
         self._source: Source | None = None
 
     def execute(self) -> int:
@@ -98,3 +99,6 @@ class Run:
             if self._settings.demo and is_watched:
                 time.sleep(max(started_s + frame.time_s - time.monotonic(), 0))
             yield frame
+            if is_interrupted(source):
+                with interrupts.held():
+                    self._outputs.interrupt()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from edgefer.edge.errors import UsageError
+from edgefer.edge.errors import EdgeferError, UsageError
 from edgefer.edge.files import user_folder
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -28,6 +28,8 @@ def config_option(*, ignoring: tuple[str, ...] = ()) -> Callable[[_Command], _Co
         path = path or default_config()
         if path:
             values = read_settings(path, context)
+            if "model" in values:  # `bench` takes several
+                values["models"] = [values["model"]]
             context.default_map = {key: values[key] for key in values.keys() - set(ignoring)}
         return path
 
@@ -63,9 +65,30 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
             raise UsageError(f"{path}: {key} is set twice; remove one")
         try:
             values[name] = _checked(known[name], value, path.parent, context)
-        except click.BadParameter as error:
-            raise UsageError(f"{path}: wrong value for {key}: {error.message}") from None
+            _check_meaning(name, values[name])
+        except (click.BadParameter, EdgeferError) as error:
+            raise UsageError(f"{path}: wrong value for {key}: {error}") from None
     return values
+
+
+def _check_meaning(name: str, value: Any) -> None:
+    """What `run` would find only later, so that `doctor` and `service` find it too."""
+    if name == "model":
+        from edgefer.edge.artifact import existing_artifact
+
+        existing_artifact(value)
+    elif name in ("detector", "landmarker"):
+        from edgefer.edge.faces.choices import split_choice
+
+        split_choice(value)
+    elif name in ("mqtt", "device"):
+        from edgefer.edge.outputs.broker import checked_device, parse_broker
+
+        (parse_broker if name == "mqtt" else checked_device)(value)
+    elif name in ("preview_address", "preview_token"):
+        from edgefer.edge.preview.access import parse_access
+
+        parse_access(*((value, None) if name == "preview_address" else (None, value)))
 
 
 def _checked(option: click.Parameter, value: Any, folder: Path, context: click.Context) -> Any:
@@ -77,6 +100,9 @@ def _checked(option: click.Parameter, value: Any, folder: Path, context: click.C
         text = str(item)
         if option.name in _PATH_KEYS and text not in _NOT_PATHS and "://" not in text:
             return str(folder / Path(text).expanduser())
+        kind, _, file = text.partition(":")
+        if option.name in ("detector", "landmarker") and file:
+            return f"{kind}:{folder / Path(file).expanduser()}"
         return text
 
     many = value if isinstance(value, list) else [value]

@@ -11,7 +11,6 @@ from edgefer.edge.extras import needs_extra
 from edgefer.edge.text import printable
 
 _PATH = click.Path(path_type=Path)
-_data = click.argument("data", type=_PATH)
 _set = click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Such as variant=paper."
 )
@@ -20,23 +19,39 @@ _exclude = click.option("--exclude", multiple=True, metavar="LABEL", help="Leave
 
 @click.command()
 @click.argument("recipe")
-@_data
+@click.argument("data", type=_PATH, required=False)
 @click.option("-o", "--output", type=_PATH, required=True, metavar="FILE.efm", help="The artifact.")
 @_set
 @_exclude
+@click.option(
+    "--untrained", is_flag=True, help="With no DATA: only to be timed by `edgefer bench`."
+)
 def train(
-    recipe: str, data: Path, output: Path, assignments: tuple[str, ...], exclude: tuple[str, ...]
+    recipe: str,
+    data: Path | None,
+    untrained: bool,
+    output: Path,
+    assignments: tuple[str, ...],
+    exclude: tuple[str, ...],
 ) -> None:
     """Train a model on labelled clips.
 
-    RECIPE is geometry-svm, geometry-knn, geometry-tree or geometry-mlp. DATA is a folder with a
-    folder for each label, a CSV of path,label,subject, or a known dataset such as CK+.
+    RECIPE is geometry-svm, geometry-knn, geometry-tree, geometry-mlp, hoghof-svm, vgg-lstm or
+    fusion. DATA is a folder with a folder for each label,
+    a CSV of path,label,subject, or a known dataset such as CK+.
     """
+    if untrained == (data is not None):
+        raise click.UsageError("Give either DATA or --untrained.")
     with needs_extra("train"):
         from edgefer.export import training
+        from edgefer.export.untrained import make_untrained
 
     training.check_target(output, [".efm"])
-    artifact = training.train(recipe, data, assignments, exclude)
+    artifact = (
+        training.train(recipe, data, assignments, exclude)
+        if data
+        else make_untrained(recipe, assignments)
+    )
     artifact.save(output)
     size_kb = output.stat().st_size / 1000
     click.echo(printable(f"{output}: {size_kb:.0f} KB, labels {', '.join(artifact.labels)}"))
@@ -44,7 +59,7 @@ def train(
 
 @click.command()
 @click.argument("what", metavar="(M | RECIPE)")
-@_data
+@click.argument("data", type=_PATH)
 @click.option(
     "--split",
     type=click.Choice(["subject", "stratified"]),

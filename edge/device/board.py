@@ -1,5 +1,6 @@
 """Facts about the computer that edgefer runs on."""
 
+import math
 import os
 import platform
 import re
@@ -64,6 +65,13 @@ def versions() -> dict[str, str]:
         for distribution in metadata.distributions(name=package):
             found.setdefault(package, distribution.version)
     return found
+
+
+def available_memory_mb() -> float:
+    free = re.search(r"MemAvailable:\s*(\d+)", system_file("proc/meminfo"))
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    limits = [int(free[1]) * 1024 if free else math.inf, cap if cap > 0 else math.inf]
+    return min(limits) / 1e6
 
 
 def peak_memory_mb() -> float:

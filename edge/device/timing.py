@@ -2,16 +2,19 @@
 
 import itertools
 import time
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from edgefer.edge.artifact import artifact_path
 from edgefer.edge.clips import classify
-from edgefer.edge.device.board import peak_memory_mb
+from edgefer.edge.device.board import available_memory_mb, peak_memory_mb
+from edgefer.edge.errors import ModelError
 from edgefer.edge.recognizer import Recognizer
 from edgefer.edge.sources.cameras import open_camera
 from edgefer.edge.sources.frame import Frame, Source, View
@@ -19,6 +22,8 @@ from edgefer.edge.sources.opening import open_source
 
 SOURCE_FRAMES = 300
 FEWEST_SEQUENCES = 3
+COPIES_IN_MEMORY = 5
+"""Of a network while it loads: as read, as parsed, as optimized and as packed."""
 
 
 def percentiles(times_ms: list[float]) -> dict[str, float]:
@@ -73,6 +78,16 @@ def _time_sequence(recognizer: Recognizer, frames: Iterable[Frame]) -> tuple[flo
     return total_ms, 1000 * (time.monotonic() - arrived)
 
 
+def _check_memory(model: str) -> None:
+    """Running out would have the system kill whatever it likes, or swap for an hour."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(artifact_path(model)) as archive:
+        needed_mb = COPIES_IN_MEMORY * sum(entry.file_size for entry in archive.infolist()) / 1e6
+        if needed_mb > (free_mb := available_memory_mb()):
+            raise ModelError(
+                f"it needs about {needed_mb:.0f} MB of memory, and {free_mb:.0f} MB are free"
+            )
+
+
 def time_model(
     source: str,
     camera: str | None,
@@ -86,7 +101,8 @@ def time_model(
     Args:
         launched_s: When this process was started, on `time.monotonic`'s clock.
     """
-    recognizer = Recognizer(**recognizer_options)
+    _check_memory(recognizer_options["model"])
+    recognizer = Recognizer(**recognizer_options, for_timing=True)
     wanted = View(**view, wants_colour=lambda: False)
     with closing(
         looped(source, wanted) if camera is None else open_camera(camera, wanted)
@@ -100,6 +116,7 @@ def time_model(
     )
     settings = {"engine": engine.name, "precision": engine.precision, "threads": engine.threads}
     return {
+        "untrained": recognizer.model.artifact.untrained,
         **settings,
         **figures,
         **dropped,

@@ -63,7 +63,7 @@ def tune(source: str, model: str, pipeline: dict[str, Any]) -> tuple[Engine, lis
 
 
 def _trial(source: str, options: dict[str, Any]) -> tuple[float, list[list[str | None]]]:
-    recognizer, frames = Recognizer(**options), looped(source)
+    recognizer, frames = Recognizer(**options, for_timing=True), looped(source)
     rounds = [
         list(map(recognizer.process, itertools.islice(frames, FRAMES))) for _ in range(ROUNDS)
     ]

@@ -1,5 +1,6 @@
 """An engine: a library, a precision and a thread count."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -37,14 +38,13 @@ class Engine:
         return f"{network}{'.int8' * (self.precision == 'int8')}.{SUFFIXES[self.name]}"
 
     def load(self, artifact: Artifact, network: str) -> Network:
-        """A network that the artifact has in only one precision runs in that one."""
-        members = [Engine(self.name, p).member(network) for p in (self.precision, *PRECISIONS)]
-        member = next((name for name in members if name in artifact.networks), None)
-        if member is None:
-            raise ModelError(
-                f"{artifact.name} has no network for {self.name}; try another --engine"
-            )
-        backend = import_module(f"edgefer.edge.engines.{self.name}")
+        """A network that the artifact lacks in this form runs in the nearest one that it has."""
+        forms = itertools.product((self.name, *ENGINES), (self.precision, *PRECISIONS))
+        engines = (Engine(name, precision) for name, precision in forms)
+        engine = next((e for e in engines if e.member(network) in artifact.networks), None)
+        if engine is None:
+            raise ModelError(f"{artifact.name} is damaged: it has no network {network}")
+        member, backend = engine.member(network), import_module(f"{__package__}.{engine.name}")
         try:
             run: Network = backend.load(artifact.networks[member], self.threads)
         except EdgeferError:

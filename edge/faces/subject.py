@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class _Appearance:
     seen: int = 0
     summed_sides: float = 0.0
     stride: int = 1
+    memory: dict[str, Any] = field(default_factory=dict)
     features: list[Array] = field(default_factory=list)
     times_s: list[float] = field(default_factory=list)
 
@@ -33,7 +35,7 @@ class SubjectGatherer:
     def __init__(
         self,
         finder: FaceFinder,
-        describe: Callable[[Image, Points], Array],
+        describe: Callable[[Image, Points, dict[str, Any]], Array],
         *,
         cropped: bool = False,
     ) -> None:
@@ -53,7 +55,7 @@ class SubjectGatherer:
                 self._appearances[face_id] = _Appearance()
             face = self._appearances[face_id]
             if face.seen % face.stride == 0:
-                face.features.append(self._describe(image, sighting.landmarks))
+                face.features.append(self._describe(image, sighting.landmarks, face.memory))
                 face.times_s.append(frame.time_s)
                 if len(face.features) > MOST_KEPT_FRAMES:
                     del face.features[1::2], face.times_s[1::2]

@@ -29,13 +29,16 @@ class EventOutput(Output):
         """Called for every frame, mostly with no event."""
 
     def begin(self, source: Source) -> None:
+        self.interrupt()
+
+    def interrupt(self) -> None:
         self._report(self._tracker.finish())
 
     def write(self, frame: Frame, result: Result) -> None:
         self._report(self._tracker.update(frame, result))
 
     def close(self) -> None:
-        self._report(self._tracker.finish())
+        self.interrupt()
 
 
 class EventLinesOutput(EventOutput):

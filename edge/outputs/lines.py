@@ -37,7 +37,7 @@ class LineFile:
         self._name = "standard output" if target == STANDARD_OUTPUT else target
         self._path: Path | None = None
         """Only for a regular file; a pipe or a device can be neither cut back nor rotated."""
-        self._size = 0
+        self._size, self._has_failed = 0, False
         with self._reporting():
             if target == STANDARD_OUTPUT:
                 self._descriptor = os.dup(sys.stdout.fileno())
@@ -46,6 +46,8 @@ class LineFile:
                 self._open(Path(target))
 
     def write(self, lines: str) -> None:
+        if self._has_failed:  # said once already; this is only a farewell
+            return
         content, limit = _encoded(lines), self._retention.max_bytes
         with self._reporting():
             if self._path and limit and len(self._header) < self._size > limit - len(content):
@@ -96,8 +98,10 @@ class LineFile:
         try:
             yield
         except BrokenPipeError:
+            self._has_failed = True
             raise
         except OSError as error:
+            self._has_failed = True
             raise OutputError(f"cannot write {self._name}: {error.strerror}") from error
 
 

@@ -6,9 +6,7 @@ import ssl
 import sys
 import time
 from collections import deque
-from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
@@ -16,11 +14,11 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from edgefer.edge.device.board import board_name
 from edgefer.edge.errors import OutputError, UsageError
 from edgefer.edge.events import Event
+from edgefer.edge.outputs.broker import Broker
 from edgefer.edge.outputs.events import EventOutput, event_record
 
 log = logging.getLogger(__name__)
 
-PORTS = {"mqtt": 1883, "mqtts": 8883}
 MOST_WAITING = 1000
 MOST_IN_FLIGHT = 20
 KEEP_ALIVE_S = 20
@@ -28,47 +26,6 @@ STATE_EVERY_S = 10
 FAREWELL_S = 4.0
 DISCOVERY_PREFIX = "homeassistant"
 _SENSORS = {"expression": "{{ value_json.label }}", "faces": "{{ value_json.faces }}"}
-
-
-@dataclass(frozen=True)
-class Broker:
-    host: str
-    port: int
-    secure: bool
-    prefix: str
-    user: str | None
-    password: str | None = field(repr=False)
-
-    def __str__(self) -> str:
-        return f"the MQTT broker {self.host}:{self.port}"
-
-
-def parse_broker(url: str, password: str | None) -> Broker:
-    """Messages never quote the URL, which may hold a password."""
-    try:
-        parts = urlsplit(url)
-        port, prefix = (
-            parts.port or PORTS[parts.scheme],
-            unquote(parts.path).strip("/") or "edgefer",
-        )
-        # An unescaped / ? or # in a password would turn part of it into the host or the topic.
-        if (
-            parts.scheme not in PORTS
-            or not parts.hostname
-            or "@" in prefix
-            or {"?", "#"} & set(url)
-        ):
-            raise ValueError
-        parts.hostname.encode("idna")
-    except (ValueError, KeyError):
-        raise UsageError(
-            "--mqtt must read mqtt[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]; "
-            "in a password, write / ? # as %2F %3F %23"
-        ) from None
-    if {"+", "#"} & set(prefix) or prefix.startswith("$") or not prefix.isprintable():
-        raise UsageError("the topic prefix of --mqtt cannot hold + or #, or start with $")
-    user, own = (part and unquote(part) for part in (parts.username, parts.password))
-    return Broker(parts.hostname, port, parts.scheme == "mqtts", prefix, user, own or password)
 
 
 class MqttOutput(EventOutput):

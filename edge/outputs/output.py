@@ -19,6 +19,9 @@ class Output(ABC):
     @abstractmethod
     def write(self, frame: Frame, result: Result) -> None: ...
 
+    def interrupt(self) -> None:  # noqa: B027
+        """Called when a live source has given no frame for a while."""
+
     @abstractmethod
     def close(self) -> None: ...
 

@@ -38,7 +38,7 @@ class GeometryModel(SequenceModel):
 
     def score_clip(self, features: Array, times_s: Array) -> Array | None:
         ends = self.gauge.ends(upright_shape(features))
-        if not ends.moves:
+        if self.skips_rest and not ends.moves:
             return self.at_rest
         values = pair_features(self._variant, features, ends, self._pairs).take(self._selected)
         return softmax(self._head(values))

@@ -12,14 +12,19 @@ from edgefer.edge.recognizers.model import Model
 
 # Imported on demand, so that numba is loaded only for the models that use it.
 RECOGNIZERS = {
+    "fusion": "fusion:FusionModel",
     "geometry": "geometry:GeometryModel",
     "network": "network:NetworkModel",
     "shape": "shape:ShapeModel",
 }
 
 
-def load_model(artifact: Artifact, engine: Engine) -> Model:
+def load_model(artifact: Artifact, engine: Engine, *, for_timing: bool = False) -> Model:
     """Build the model and try it once, which also compiles its kernels before the first frame."""
+    if artifact.untrained and not for_timing:
+        raise ModelError(
+            f"{artifact.name} is untrained, and only for `edgefer bench`; train it on data"
+        )
     if artifact.recognizer not in RECOGNIZERS:
         raise ModelError(
             f"{artifact.name} is a {artifact.recognizer!r} artifact, which this edgefer cannot "
@@ -28,6 +33,7 @@ def load_model(artifact: Artifact, engine: Engine) -> Model:
     kind = pkgutil.resolve_name(f"edgefer.edge.recognizers.{RECOGNIZERS[artifact.recognizer]}")
     try:
         model: Model = kind(artifact, engine)
+        model.skips_rest = not for_timing
         _try_out(model)
     except ModelError:
         raise
@@ -45,7 +51,8 @@ def _try_out(model: Model) -> None:
     image = np.arange(64 * 64).astype(np.uint8).reshape(64, 64)
     angles = np.arange(2 * 2 * LANDMARK_COUNT, dtype=np.float32) ** 2
     shapes = 32 + 20 * np.sin(angles).reshape(2, LANDMARK_COUNT, 2)
-    features = np.stack([model.describe(image, shapes[frame // 4]) for frame in range(8)])
+    memory: dict[str, object] = {}
+    features = np.stack([model.describe(image, shapes[frame // 4], memory) for frame in range(8)])
     follower = model.follow()
     followed = [follower.update(row, frame / 30) for frame, row in enumerate(features)]
     for scores in (model.score_clip(features, np.arange(8) / 30), *followed):

@@ -1,6 +1,7 @@
 """What the pipeline needs from a model."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,8 @@ class Model(ABC):
     reads_pixels = False
     """False where `describe` is left as it is, so that landmarks are all that the model needs."""
     needs_movement = False
+    skips_rest = True
+    """Turned off for timing, so that a clip without movement costs the whole work too."""
     clip_frames = 60
     """The length of clip for which per-sequence latency is measured."""
     undecided = "the model cannot tell"
@@ -41,8 +44,11 @@ class Model(ABC):
         self.labels = artifact.labels
         self.neutral = self.labels.index(NEUTRAL) if NEUTRAL in self.labels else None
 
-    def describe(self, image: Image, landmarks: Points) -> Array:
-        """The features of one face in one frame; computed once, whatever they are used for."""
+    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array:
+        """The features of one face in one frame; computed once, whatever they are used for.
+
+        `memory` starts empty and stays with the face, for what its next frame needs of this one.
+        """
         return landmarks
 
     @abstractmethod
@@ -52,6 +58,13 @@ class Model(ABC):
     @abstractmethod
     def score_clip(self, features: Array, times_s: Array) -> Array | None:
         """Scores for a whole clip, from its frames' features stacked along the first axis."""
+
+    def summarize(self, features: Array, times_s: Array) -> Array:
+        """What evaluation keeps of a clip. Features that hold pictures must be reduced here."""
+        return features
+
+    def score_summary(self, summary: Array, times_s: Array) -> Array | None:
+        return self.score_clip(summary, times_s)
 
     def follow(self) -> Follower:
         """The state for one more face in live video."""

@@ -1,5 +1,7 @@
 """A network that names the expression of one aligned face, as `default` does."""
 
+from typing import Any
+
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
@@ -16,7 +18,7 @@ class NetworkModel(Model):
         self._size: int = artifact.preprocessing["size"]
         self._offsets = artifact.arrays["logit_offsets"]
 
-    def describe(self, image: Image, landmarks: Points) -> Array:
+    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array:
         logits = self._network(crop(image, aligned_pose(landmarks), self._size)[None])
         return softmax(logits + self._offsets)
 

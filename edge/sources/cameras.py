@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from edgefer.edge.device.profiles import board_profile
-from edgefer.edge.errors import SourceError
+from edgefer.edge.errors import SourceError, UsageError
 from edgefer.edge.sources import jetson
-from edgefer.edge.sources.capture import UsbCamera
+from edgefer.edge.sources.capture import UsbCamera, is_url
 from edgefer.edge.sources.frame import View
 from edgefer.edge.sources.live import Feed, LiveSource
 from edgefer.edge.sources.photos import natural_order
@@ -45,6 +45,8 @@ def open_camera(which: int | str, view: View) -> LiveSource:
 
     The board's profile gives the size and rate that `view` leaves open.
     """
+    if "@" in str(which) or is_url(str(which)):  # not quoted, since it may hold a password
+        raise UsageError("a camera is a number or a device; give a stream's URL as the source")
     camera = _numbered(int(which)) if str(which).isdecimal() else UsbCamera(str(which))
     name, mode = f"camera {which}", board_profile().camera
     view = replace(view, size=view.size or mode.get("size"), fps=view.fps or mode.get("fps"))

@@ -11,7 +11,7 @@ import cv2
 
 from edgefer.edge.arrays import Image
 from edgefer.edge.errors import UsageError
-from edgefer.edge.limits import ASSUMED_FPS
+from edgefer.edge.limits import ASSUMED_FPS, LARGEST_SIZE, SMALLEST_SIZE
 
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _Self = TypeVar("_Self", bound="Source")
@@ -62,8 +62,10 @@ class View:
     def __post_init__(self) -> None:
         if self.rotate not in (0, *_ROTATIONS):
             raise UsageError(f"rotate must be 0, 90, 180 or 270, not {self.rotate}")
-        if self.size and not 16 <= min(self.size) <= max(self.size) <= 8192:
-            raise UsageError("each side of the size must be from 16 to 8192 pixels")
+        if self.size and not SMALLEST_SIZE <= min(self.size) <= max(self.size) <= LARGEST_SIZE:
+            raise UsageError(
+                f"each side of the size must be from {SMALLEST_SIZE} to {LARGEST_SIZE}"
+            )
         if self.fps is not None and not 0.1 <= self.fps <= 1000:
             raise UsageError(f"fps must be from 0.1 to 1000, not {self.fps}")
 
@@ -120,6 +122,10 @@ class Source(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def wait(self, timeout_s: float | None = None) -> bool:
+        """Wait until `next` would not have to; False if that takes longer than `timeout_s`."""
+        return True
 
     def __iter__(self: _Self) -> _Self:
         return self

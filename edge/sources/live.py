@@ -102,12 +102,17 @@ class LiveSource(Source):
         self._stop = weakref.finalize(self, self._reader.stop)
         self._reader.start()
 
-    def __next__(self) -> Frame:
+    def wait(self, timeout_s: float | None = None) -> bool:
         reader = self._reader
         with reader.changed:
-            reader.changed.wait_for(
-                lambda: reader.newest or reader.failure or reader.stopping.is_set()
+            return reader.changed.wait_for(
+                lambda: bool(reader.newest or reader.failure or reader.stopping.is_set()), timeout_s
             )
+
+    def __next__(self) -> Frame:
+        reader = self._reader
+        self.wait()
+        with reader.changed:
             frame, reader.newest = reader.newest, None
         if frame is None or reader.stopping.is_set():
             raise reader.failure or StopIteration

@@ -1,5 +1,6 @@
 """From what a user names to a source of frames."""
 
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,9 +10,11 @@ from edgefer.edge.errors import SourceError, UsageError
 from edgefer.edge.sources.cameras import open_camera
 from edgefer.edge.sources.capture import is_url, open_stream
 from edgefer.edge.sources.frame import Source, View
-from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in
-from edgefer.edge.sources.video import open_video
+from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in, visible_entries
+from edgefer.edge.sources.video import is_video, open_video
 from edgefer.edge.text import without_secrets
+
+log = logging.getLogger(__name__)
 
 DEMO_CLIP = EMBEDDED_FOLDER / "demo.mp4"
 
@@ -69,6 +72,8 @@ def open_source(
     paths = photos_in(path) if path.is_dir() else [path]
     if not paths:
         raise SourceError(f"{name} holds no photos; name videos and inner folders one by one")
+    if path.is_dir() and (videos := list(filter(is_video, visible_entries(path)))):
+        log.warning("passed over %d videos in %s; name them one by one", len(videos), name)
     return PhotoSource(name, paths, view, as_clip=as_clip, on_bad_photo=on_bad_photo)
 
 

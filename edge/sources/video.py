@@ -10,9 +10,17 @@ from edgefer.edge.limits import ASSUMED_FPS
 from edgefer.edge.sources.containers import is_cut
 from edgefer.edge.sources.frame import Frame, RateLimit, RecordedSource, View
 
+VIDEO_SUFFIXES = {
+    ".3gp", ".avi", ".flv", ".h264", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg",
+    ".mts", ".ogv", ".ts", ".webm", ".wmv",
+}  # fmt: skip
 # A failed read is either the end or a damaged stretch; only reading on tells which.
 READS_PAST_FAILURE = 50
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays a text file as a terminal recording
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 class VideoSource(RecordedSource):
@@ -26,6 +34,11 @@ class VideoSource(RecordedSource):
         self._file_fps = fps if 0 < fps <= 1000 else ASSUMED_FPS
         self.name, self.fps = name, min(self._file_fps, view.fps or self._file_fps)
         self.length = round(count * self.fps / self._file_fps) if count > 0 else None
+        across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+        # DV and many security recorders have pixels that are not square.
+        self._stretch = (across / down if 0 < down / 4 <= across <= 4 * down else 1.0, 1.0)
+        if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180:
+            self._stretch = self._stretch[::-1]
         self._capture, self._view, self._cut = capture, view, cut
 
     def _read(self) -> Generator[Frame, None, None]:
@@ -42,6 +55,8 @@ class VideoSource(RecordedSource):
             if limit.allows(time_s):
                 decoded, image = capture.retrieve()
                 damaged |= not decoded
+                if decoded and self._stretch != (1, 1):
+                    image = cv2.resize(image, None, fx=self._stretch[0], fy=self._stretch[1])
                 if decoded:
                     yield Frame(self._view.apply(image), self.name, number, time_s)
             number += 1

@@ -10,10 +10,6 @@ from edgefer.edge.errors import DatasetError, UsageError
 from edgefer.edge.labels import canonical_label
 from edgefer.edge.sources.photos import is_photo, visible_entries
 
-VIDEO_SUFFIXES = {
-    ".3gp", ".avi", ".flv", ".h264", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg",
-    ".mts", ".ogv", ".ts", ".webm", ".wmv",
-}  # fmt: skip
 _CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
 
 
@@ -80,10 +76,6 @@ class Dataset:
         if not samples:
             raise DatasetError("no sample is left; exclude fewer labels")
         return replace(self, samples=samples)
-
-
-def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def inner_folders(folder: Path) -> list[Path]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from edgefer.edge.labels import EXPRESSIONS, canonical_label, plain_name
 from edgefer.edge.sources.photos import is_photo, visible_entries
-from edgefer.export.datasets.dataset import Dataset, Sample, inner_folders, is_video
+from edgefer.edge.sources.video import is_video
+from edgefer.export.datasets.dataset import Dataset, Sample, inner_folders
 
 PARTS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 DEEPEST = 3
@@ -15,10 +16,12 @@ DEEPEST = 3
 def read_folders(root: Path, depth: int = DEEPEST) -> Dataset | None:
     """LABEL/..., or that inside a folder for each part or each subject."""
     outer = inner_folders(root)
-    # An unpacked download wraps all in one more folder.
-    if len(outer) == 1 and not _is_expression(outer[0]) and depth:
-        return read_folders(outer[0], depth - 1)
     inner = [label for folder in outer for label in inner_folders(folder)]
+    # An unpacked download wraps all in one more folder. A lone label is no wrapper.
+    if len(outer) == 1 and depth:
+        deeper = [path for folder in inner for path in inner_folders(folder)]
+        if _are_expressions(inner) or _are_expressions(deeper):
+            return read_folders(outer[0], depth - 1)
     if outer and all(folder.name.lower() in PARTS for folder in outer):
         samples = [
             replace(sample, part=label.parent.name.lower())
@@ -26,7 +29,7 @@ def read_folders(root: Path, depth: int = DEEPEST) -> Dataset | None:
             for sample in _label_samples(label)
         ]
         return Dataset("a folder for each part and label", samples)
-    if not any(map(_is_expression, outer)) and any(map(_is_expression, inner)):
+    if _are_expressions(inner) and not _are_expressions(outer):
         return _read_by_subject(root, inner)
     samples = [sample for label in outer for sample in _label_samples(label)]
     return Dataset("a folder for each label", samples) if samples else None
@@ -46,8 +49,10 @@ def _read_by_subject(root: Path, inner: list[Path]) -> Dataset:
     return Dataset("a folder for each subject and label", samples, left_out)
 
 
-def _is_expression(folder: Path) -> bool:
-    return canonical_label(folder.name) in EXPRESSIONS
+def _are_expressions(folders: list[Path]) -> bool:
+    """Most names, and more than one: a subject may be called Joy."""
+    names = {canonical_label(folder.name) for folder in folders}
+    return len(names & set(EXPRESSIONS)) > max(len(names) / 2, 1)
 
 
 def _label_samples(folder: Path) -> Iterator[Sample]:

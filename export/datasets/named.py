@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from edgefer.edge.sources.photos import is_photo
-from edgefer.export.datasets.dataset import Dataset, Sample, files_under, is_video
+from edgefer.edge.sources.video import is_video
+from edgefer.export.datasets.dataset import Dataset, Sample, files_under
 
 _JAFFE = {
     "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happiness", "NE": "neutral",

@@ -28,6 +28,8 @@ def read_table(path: Path) -> Dataset:
         if line <= header_line or _columns(cells) == columns:
             continue
         values = {name: "".join(cells[place : place + 1]) for name, place in columns.items()}
+        if any("\n" in value for value in values.values()):
+            raise DatasetError(f"{path}: a quote before line {line} is not closed")
         if not values["path"] or not values["label"]:
             missing = "label" if values["path"] else "path"
             raise DatasetError(

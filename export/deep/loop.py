@@ -45,7 +45,7 @@ def fit(
     batch_loss: Callable[[np.random.Generator], Tensor],
     *,
     steps: int,
-    checkpoint: Path,
+    checkpoint: Path | None = None,
     report: Callable[[], str] = str,
 ) -> None:
     """Train for `steps` batches, resuming from `checkpoint`, and leave the model in eval mode.
@@ -54,7 +54,7 @@ def fit(
     """
     peak_rates = [group["lr"] for group in optimizer.param_groups]
     done = 0
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, weights_only=True)
         model.load_state_dict(state["model"])
         optimizer.load_state_dict(state["optimizer"])
@@ -72,7 +72,7 @@ def fit(
         torch.autograd.backward(loss)
         optimizer.step()
         losses.append(loss.item())
-        if step == steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
+        if checkpoint and (step == steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S):
             state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
             torch.save(state, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)

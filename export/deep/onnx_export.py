@@ -1,6 +1,7 @@
 """PyTorch networks to compact ONNX files that every supported onnxruntime loads."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -71,20 +72,27 @@ class _Samples:
         return next(self._inputs, None)
 
 
-def int8_onnx(model: onnx.ModelProto, samples: Array) -> bytes:
-    """Static quantization. The output layer stays in float: one scale cannot serve all outputs."""
+def int8_onnx(model: onnx.ModelProto, samples: Array, *, float_output: bool = True) -> bytes:
+    """Static quantization, for convolutions. One scale cannot serve outputs of different kinds."""
     heavy = [node.name for node in model.graph.node if node.op_type in ("Conv", "Gemm")]
+    return _quantized(
+        quantization.quantize_static,
+        model,
+        calibration_data_reader=_Samples(model.graph.input[0].name, samples),
+        op_types_to_quantize=["Conv", "Gemm", "Relu", "MaxPool"],
+        nodes_to_exclude=[heavy[0], heavy[-1]] if float_output else heavy[:1],
+    )
+
+
+def dynamic_int8_onnx(model: onnx.ModelProto) -> bytes:
+    """Dynamic quantization, for LSTMs and dense layers."""
+    return _quantized(quantization.quantize_dynamic, model, op_types_to_quantize=["LSTM", "MatMul"])
+
+
+def _quantized(quantize: Callable[..., None], model: onnx.ModelProto, **options: Any) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(model, source)
-        quantization.quantize_static(
-            source,
-            target,
-            _Samples(model.graph.input[0].name, samples),
-            op_types_to_quantize=["Conv", "Gemm", "Relu"],
-            nodes_to_exclude=[heavy[0], heavy[-1]],
-            per_channel=True,
-            # x86 without VNNI adds pairs of products in 16 bits, which full weights overflow.
-            reduce_range=True,
-        )
+        # x86 without VNNI adds pairs of products in 16 bits, which weights of full range overflow.
+        quantize(source, target, per_channel=True, reduce_range=True, **options)
         return target.read_bytes()

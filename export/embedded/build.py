@@ -119,7 +119,7 @@ class Build:
     def _scored(self, artifact: Artifact) -> Artifact:
         test, model = corpus.read_ferplus(self.data, "PrivateTest"), load_model(artifact, Engine())
         guesses = [
-            model.name_scores(model.score_photo(model.describe(image, points)))[0]
+            model.name_scores(model.score_photo(model.describe(image, points, {})))[0]
             for image, points in zip(test.images, self.locate(test)[0], strict=True)
         ]
         truths = np.array(EXPRESSIONS)[test.labels]

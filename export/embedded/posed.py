@@ -86,7 +86,7 @@ def _displacement(move: str) -> Points:
     for points, (outward, down) in _MOVES[move].items():
         left[list(points)] = -outward, down
     right = mirror_landmarks(left)
-    on_the_middle = left.any(axis=1) & right.any(axis=1)
+    on_the_middle: Array = np.logical_and(left.any(axis=1), right.any(axis=1))
     return np.asarray((left + right) / (1 + on_the_middle[:, None]))
 
 

@@ -9,27 +9,22 @@ import numpy as np
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.errors import DatasetError, ModelError
 from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
-from edgefer.edge.labels import NEUTRAL
 from edgefer.edge.recognizers.geometry import pair_features
 from edgefer.edge.recognizers.loading import load_model
 from edgefer.edge.recognizers.movement import MovementGauge
-from edgefer.export.extraction import Example
+from edgefer.export.extraction import Encoder, Example, labels_and_groups
 from edgefer.export.heads import make_classifier
+from edgefer.export.recipes.sequences import check_parity, movement_arrays
 from edgefer.export.selection import Selection, select_and_fit
-from edgefer.export.settings import Setting
+from edgefer.export.settings import COST, VARIANT, Setting
 from edgefer.kernels import all_pairs
 
 SHARES = {"default": (0.05, 0.1, 0.2), "paper": (0.05, 0.1, 0.163, 0.29)}
 COSTS = {"default": 0.05, "paper": 1.0}
 PARITY_CLIPS = 100
-PARITY_SHARE = 0.97
 PAIRS = all_pairs()
-SETTINGS = {
-    "variant": Setting("default", ("default", "paper")),
-    "features": Setting(None, bounds=(1, 3 * len(PAIRS))),
-}
+SETTINGS = VARIANT | {"features": Setting(None, bounds=(1, 3 * len(PAIRS)))}
 
 
 @dataclass(frozen=True)
@@ -40,16 +35,27 @@ class GeometryRecipe:
     needs_movement = True
     reads_pixels = False
 
-    def fit(self, examples: Sequence[Example], settings: Mapping[str, Any]) -> Artifact:
+    def encoder(self, settings: Mapping[str, Any], *, pretrained: bool = True) -> None:
+        return None
+
+    def fit(
+        self,
+        examples: Sequence[Example],
+        settings: Mapping[str, Any],
+        encoder: Encoder | None = None,
+    ) -> Artifact:
         variant, seed = settings["variant"], settings["seed"]
-        names, labels = np.unique([e.sample.label for e in examples], return_inverse=True)
-        groups = np.array([e.sample.subject or str(e.sample.path) for e in examples])
+        names, labels, groups = labels_and_groups(examples)
         clips = [example.features for example in examples]
         if variant == "default":
             clips += [mirror_landmarks(clip) for clip in clips]
             labels, groups = np.tile(labels, 2), np.tile(groups, 2)
-        rest_shape = upright_shape(np.stack([clip[0] for clip in clips])).mean(axis=0)
-        gauge = MovementGauge(rest_shape)
+        gauge = MovementGauge(upright_shape(clips[0][0]))
+        onsets, peaks, _, moves = map(
+            np.array, zip(*(gauge.ends(upright_shape(c)) for c in clips), strict=True)
+        )
+        movement = movement_arrays(onsets, peaks, moves, names[labels])
+        gauge = MovementGauge(movement["rest_shape"])
         features = _all_features(variant, gauge, clips)
         width = features.shape[1]
         counts = [settings["features"]] if settings["features"] else None
@@ -76,8 +82,7 @@ class GeometryRecipe:
             arrays={
                 "pairs": PAIRS[used],
                 "selected": (places * per_pair + selection.columns % per_pair).astype(np.uint16),
-                "rest_shape": rest_shape,
-                "typical_changes": _typical_changes(gauge, clips, names[labels]),
+                **movement,
                 **selection.arrays,
             },
             card={
@@ -95,25 +100,12 @@ def _all_features(variant: str, gauge: MovementGauge, clips: Sequence[Points]) -
     )
 
 
-def _typical_changes(gauge: MovementGauge, clips: Sequence[Points], labels: Array) -> Points:
-    """The mean change of shape of each class but neutral."""
-    ends = [gauge.ends(upright_shape(clip)) for clip in clips]
-    changes = np.stack([end.peak - end.onset for end in ends])
-    moves = np.array([end.moves for end in ends])
-    expressive = sorted(set(labels.tolist()) - {NEUTRAL})
-    if still := [label for label in expressive if not moves[labels == label].any()]:
-        raise DatasetError(
-            f"the face does not move in any clip of {', '.join(still)}; this recipe reads "
-            "movement, so each clip must start at rest and then show the expression"
-        )
-    return np.stack([changes[labels == label].mean(axis=0) for label in expressive])
-
-
 def _check_parity(
     artifact: Artifact, selection: Selection, gauge: MovementGauge, clips: Sequence[Points]
 ) -> str:
     """Compare the artifact with scikit-learn on shaken clips; stored ones would match trivially."""
     rng, model = np.random.default_rng(0), load_model(artifact, Engine())
+    model.skips_rest = False
     shaken = []
     for index in rng.integers(len(clips), size=PARITY_CLIPS):
         jitter = 0.02 * clips[index][0].std(axis=0).mean()
@@ -121,19 +113,11 @@ def _check_parity(
     features = _all_features(artifact.preprocessing["variant"], gauge, shaken)
     expected = selection.fitted.predict(features[:, selection.columns])
     scores = [model.score_clip(clip, np.arange(len(clip))) for clip in shaken]
-    pairs = [(s, e) for s, e, clip in zip(scores, expected, shaken, strict=True) if len(clip) > 1]
-    agreed = sum(s is not None and s.argmax() == e for s, e in pairs)
-    if agreed < PARITY_SHARE * len(pairs):
-        raise ModelError(
-            f"the artifact agrees with the fitted model on only {agreed} of {len(pairs)} clips"
-        )
-    return f"agrees with the fitted model on {agreed} of {len(pairs)} shaken clips"
+    return check_parity(scores, expected)
 
 
 RECIPES = (
-    GeometryRecipe(
-        "geometry-svm", "linear", SETTINGS | {"cost": Setting(None, bounds=(1e-6, 1e6))}
-    ),
+    GeometryRecipe("geometry-svm", "linear", SETTINGS | COST),
     GeometryRecipe("geometry-knn", "knn"),
     GeometryRecipe("geometry-tree", "tree"),
     GeometryRecipe("geometry-mlp", "mlp"),

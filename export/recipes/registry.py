@@ -1,10 +1,11 @@
 """All recipes, by name."""
 
 from edgefer.edge.errors import UsageError
-from edgefer.export.recipes import geometry
+from edgefer.export.recipes import fusion, geometry
 from edgefer.export.recipes.recipe import Recipe
 
-RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in geometry.RECIPES}
+_ALL: tuple[Recipe, ...] = (*geometry.RECIPES, *fusion.RECIPES)
+RECIPES = {recipe.name: recipe for recipe in _ALL}
 
 
 def find_recipe(name: str) -> Recipe:

@@ -100,6 +100,9 @@ def test_names_stay_text_in_a_spreadsheet_and_a_terminal(faces, tmp_path):
         (["run", "--demo", "--cropped"], 2, "photos"),
         (["run", "--demo", "--save", "a.gif"], 2, ".mp4"),
         (["run", "--demo", "--jsonl", "-", "--csv", "-"], 2, "--jsonl"),
+        (["run", "--csv", "a.mp4", "b.mp4"], 2, "name missing"),
+        (["run", "--demo", "--events", "/dev/full"], 1, "No space left"),
+        (["classify", DEMO_CLIP, "--cropped"], 2, "photos"),
         (["run", "gone.mp4"], 1, "gone.mp4"),
         (["run", "--camera", "/dev/video99"], 1, "/dev/video99"),
         (["run", "--demo", "--model", "gone.efm"], 1, "gone.efm"),
@@ -132,9 +135,13 @@ def test_no_output_overwrites_an_input(faces, tmp_path):
     assert [path.read_bytes() for path in (clip, model, photo)] == before
 
 
-def test_a_failed_source_leaves_earlier_results_alone(tmp_path):
+def test_a_failed_start_leaves_earlier_results_alone(tmp_path):
     (tmp_path / "out.jsonl").write_text("earlier\n")
     assert cli("run", "gone.mp4", "--jsonl", tmp_path / "out.jsonl").returncode == 1
+    assert (
+        cli("run", "--demo", "--jsonl", "out.jsonl", "--csv", "no/a.csv", cwd=tmp_path).returncode
+        == 1
+    )
     assert (tmp_path / "out.jsonl").read_text() == "earlier\n"
 
 
@@ -154,15 +161,15 @@ def test_a_signal_leaves_every_output_whole(standin, tmp_path, signal_number, li
     assert saved > 0 if live else saved == count
 
 
-@pytest.mark.parametrize("option", ["--jsonl", "--save"])
-def test_a_full_disk_is_named_and_leaves_whole_lines(tmp_path, option):
+@pytest.mark.parametrize(("option", "name"), [("--jsonl", "out.jsonl"), ("--save", "out.mp4")])
+def test_a_full_disk_is_named_and_leaves_whole_lines(tmp_path, option, name):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    finished = cli("run", "--demo", option, tmp_path / "out.mp4", preexec_fn=limit)
-    assert_one_line(finished, 1, "out.mp4")
+    finished = cli("run", "--demo", option, tmp_path / name, preexec_fn=limit)
+    assert_one_line(finished, 1, name)
     if option == "--jsonl":
-        assert len(records((tmp_path / "out.mp4").read_text())) > 10
+        assert len(records((tmp_path / name).read_text())) > 10
 
 
 def test_a_closed_pipe_ends_the_run_quietly():

@@ -70,7 +70,8 @@ def test_flags_beat_the_file_and_the_file_beats_the_profile(standin, tmp_path, m
     assert "--width 384 --height 288 --framerate 15" in first
     assert "--width 512 --height 384 --framerate 25" in second
     assert cli("run", DEMO_CLIP).returncode == 0 == len(log.read_text().splitlines()) - 2
-    assert records(config.with_name("a.jsonl").read_text())[0]["source"] == str(DEMO_CLIP)
+    sources = [line["source"] for line in records(config.with_name("a.jsonl").read_text())]
+    assert sources == ["camera 0", "camera 0", str(DEMO_CLIP)]
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,9 @@ def test_flags_beat_the_file_and_the_file_beats_the_profile(standin, tmp_path, m
         ("rotate = 45", "rotate"),
         ("size = [640, 480]", "size"),
         ('flip = "sideways"', "flip"),
+        ('model = "defualt"', "model"),
+        ('mqtt = "mqqt://a"', "mqtt"),
+        ('preview-token = "abc"', "preview-token"),
         ("engine = onnx", "line 1"),
         ("[camera]\nfps = 3", "[camera]"),
     ],

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from servers import stream_server
 from support import DEMO_CLIP, assert_one_line, cli, empty, records, running_cli
 
 import edgefer
@@ -87,3 +88,13 @@ def test_a_stepped_clock_moves_only_the_timestamps(standin, tmp_path, step):
     assert first["timestamp"][:4] != last["timestamp"][:4]
     assert 0 < last["time_s"] < 60
     assert last["faces"][0]["id"] == 1
+
+
+def test_faces_leave_when_the_camera_stalls(faces, recognizer):
+    with (
+        stream_server(faces["neutral"], stall_after=40) as address,
+        edgefer.frames(f"http://{address}/live") as stream,
+    ):
+        happenings = edgefer.events(stream, recognizer)
+        assert [next(happenings).kind for _ in range(2)] == ["arrived", "left"]
+        assert not stream.reconnects

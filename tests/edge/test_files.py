@@ -126,3 +126,9 @@ def test_what_is_no_video_is_refused(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(edgefer.SourceError, match=message):
         list(edgefer.frames(tmp_path / name))
+
+
+@needs("ffmpeg")
+def test_pixels_that_are_not_square_are_made_so(demo, tmp_path):
+    ffmpeg("-i", DEMO_CLIP, "-vf", "scale=320:480,setsar=2", "-frames:v", 1, tmp_path / "dv.mp4")
+    assert cv2.absdiff(only_image(tmp_path / "dv.mp4"), demo[0]).mean() < 3

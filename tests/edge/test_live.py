@@ -176,6 +176,7 @@ def test_a_stream_password_is_in_no_output(faces, tmp_path):
     refused = cli("run", url)
     assert_one_line(refused, 1, "cannot open")
     others = [cli("classify", url), cli("info", url), cli("run", url.replace("//", "/")), cli(url)]
+    others.append(cli("run", "--camera", url))
     for finished in (served, refused, *others):
         assert "hunter2" not in finished.stdout + finished.stderr
     assert "hunter2" not in (tmp_path / "a.csv").read_text()

@@ -10,6 +10,7 @@ from support import assert_one_line, cli, needs, records, running_cli, wait_unti
 import edgefer
 from edgefer.edge.device.board import device_name
 from edgefer.edge.outputs import mqtt
+from edgefer.edge.outputs.broker import parse_broker
 
 pytestmark = needs(MOSQUITTO)
 
@@ -69,9 +70,7 @@ def test_the_queue_is_bounded_and_keeps_the_newest(tmp_path, monkeypatch, recogn
     )
     with broker, listening(broker.port) as heard:
         broker.stop()
-        output = mqtt.MqttOutput(
-            mqtt.parse_broker(f"mqtt://127.0.0.1:{broker.port}", None), "a", None
-        )
+        output = mqtt.MqttOutput(parse_broker(f"mqtt://127.0.0.1:{broker.port}", None), "a", None)
         for number in range(100):
             output.write(edgefer.Frame(faces["neutral"], "photo", number, 0, is_photo=True), result)
         broker.start()

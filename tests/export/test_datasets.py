@@ -25,7 +25,9 @@ LAYOUTS = {
         "happiness /b.jpg": ("happiness", None),
         "wink/Ann/001.mp4": ("wink", "ann"),
     },
-    "wrapped": {"set/sad/a.mp4": ("sadness", None), "set/wink/b.mp4": ("wink", None)},
+    "wrapped": {"set/sad/a.mp4": ("sadness", None), "set/fear/b.mp4": ("fear", None)},
+    "one label": {"wink/ann/1.mp4": ("wink", "ann"), "wink/bo/1.mp4": ("wink", "bo")},
+    "Joy": {"wink/Joy/1.mp4": ("wink", "joy"), "yawn/Joy/1.mp4": ("yawn", "joy")},
     "parts": {"train/angry/a.jpg": ("anger", None), "test/sad/b.jpg": ("sadness", None)},
     "JAFFE": {"KA.AN1.39.tiff": ("anger", "KA"), "YM.NE3.51.tiff": ("neutral", "YM")},
     "CREMA-D": {
@@ -160,6 +162,7 @@ def test_a_csv_as_people_save_it(tmp_path, form):
         (b"clips/a.mp4,happy\n", "no header"),
         (b"path,label\nclips/a.mp4,\n", "line 2: the label is missing"),
         (b"path,label\nclips/a.mp4,sad\nclips/a.mp4,happy", "line 3.*twice"),
+        (b'path,label,subject\nclips/a.mp4,sad,"a\nb.mp4,sad,b\n', "quote"),
         (b"path,label\nother.mp4,sad\n", "names no file"),
     ],
 )
