@@ -17,10 +17,11 @@ import cv2
 import numpy as np
 
 
-def edgefer_model(model):
+def edgefer_model(choice):
     import edgefer
 
-    recognizer = edgefer.Recognizer(model)
+    model, precision = choice.split()
+    recognizer = edgefer.Recognizer(model, threads=1, engine="onnx", precision=precision)
     return lambda frame, time_s: len(recognizer.process(frame, time_s).faces)
 
 

@@ -33,8 +33,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     given = parser.parse_args()
     contenders = {
-        "edgefer default": (sys.executable, "edgefer_model", "default"),
-        "edgefer geometry": (sys.executable, "edgefer_model", "geometry"),
+        "edgefer default": (sys.executable, "edgefer_model", "default float"),
+        "edgefer default, int8": (sys.executable, "edgefer_model", "default int8"),
+        "edgefer geometry": (sys.executable, "edgefer_model", "geometry float"),
         "MediaPipe FaceMesh + mini-Xception": (given.mediapipe, "mediapipe_xception", ""),
         "fer": (given.fer, "fer_defaults", ""),
         "YuNet at 320x240, no expression": (sys.executable, "yunet_alone", given.yunet),

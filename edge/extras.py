@@ -1,9 +1,17 @@
 """Optional parts of the install."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from edgefer.edge.errors import EdgeferError
+
+
+def hide_scipy() -> None:
+    """For processes that only recognize: numba loads SciPy if it can, 14 MB that no kernel uses."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("scipy", None)
 
 
 @contextmanager

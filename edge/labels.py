@@ -33,5 +33,5 @@ def plain_name(text: str) -> str:
 
 def canonical_label(text: str) -> str:
     """`Happy`, `happy ` and `happiness` are one class."""
-    name = plain_name(text)
+    name = plain_name(text).removesuffix(".")
     return _USUAL_NAME.get(name, name)

@@ -86,7 +86,7 @@ def _finish(sums: Floats, count: int) -> Floats:
     moments = np.empty((sums.shape[1], 3))
     for pair in range(sums.shape[1]):
         variance = sums[1, pair] / count
-        moves = variance > _STILL_VARIANCE * sums[0, pair] ** 2
+        moves = variance > _STILL_VARIANCE * sums[0, pair] * sums[0, pair]
         inverse = 1 / variance if moves else 0.0
         moments[pair, 0] = variance if moves else 0.0
         moments[pair, 1] = sums[2, pair] / count * inverse * math.sqrt(inverse)
@@ -97,7 +97,10 @@ def _finish(sums: Floats, count: int) -> Floats:
 @kernel
 def _clip_moments(clip: Floats, pairs: NDArray[np.uint8]) -> Floats:
     frames = len(clip)
-    tracks = np.ascontiguousarray(clip.reshape(frames, -1).T)
+    tracks = np.empty((2 * clip.shape[1], frames))
+    for frame in range(frames):
+        for track in range(len(tracks)):
+            tracks[track, frame] = clip[frame, track // 2, track % 2]
     sums = np.empty((4, len(pairs)))
     for pair in range(len(pairs)):
         one, other = 2 * pairs[pair, 0], 2 * pairs[pair, 1]
@@ -166,8 +169,9 @@ def _slide(
     block = distances.shape[1]
     blocks_done, place = divmod(number, block)
     newest, middle = blocks_done % 2, 1 - blocks_done % 2
-    single = np.zeros_like(total)
+    single = np.empty((4, len(pairs)))
     for pair in range(len(pairs)):
+        single[1, pair] = single[2, pair] = single[3, pair] = 0
         one, other = pairs[pair, 0], pairs[pair, 1]
         across, down = frame[one, 0] - frame[other, 0], frame[one, 1] - frame[other, 1]
         single[0, pair] = distances[newest, place, pair] = math.sqrt(across * across + down * down)

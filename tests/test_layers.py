@@ -15,28 +15,32 @@ EDGE = {
     "rich",
     "edgefer.edge",
     "edgefer.kernels",
-    "edgefer",
+    "edgefer.firmware_configs",
     "paho",
     "tomli",
     "tomllib",
 }
 # Allowed inside functions only, so that the base install runs without them.
-LATE = {"edge": {"dlib", "ai_edge_litert", "tflite_runtime"}, "edge/cli": {"edgefer.export"}}
+LATE = {
+    "edge": {"edgefer", "dlib", "ai_edge_litert", "tflite_runtime"},
+    "edge/cli": {"edgefer.export"},
+}
 
 
 def imports(path):
+    """Each imported package or part of edgefer, and whether it is imported inside a function."""
     tree = ast.parse(path.read_text())
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    late = {node for function in functions for node in ast.walk(function)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
-            names = (
-                [node.module] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
-            )
-            for parts in (name.split(".") for name in names):
+            for alias in node.names:
+                parts = [
+                    *filter(None, getattr(node, "module", "").split(".")),
+                    *alias.name.split("."),
+                ]
                 if parts[0] not in sys.stdlib_module_names:
-                    yield (
-                        ".".join(parts[: 2 if parts[0] == "edgefer" else 1]),
-                        node not in tree.body,
-                    )
+                    yield ".".join(parts[: 2 if parts[0] == "edgefer" else 1]), node in late
 
 
 @pytest.mark.parametrize(("folder", "allowed"), [("kernels", KERNELS), ("edge", EDGE)])

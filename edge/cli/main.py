@@ -1,5 +1,6 @@
 """The entry point: commands, and how their failures become one line and an exit status."""
 
+import io
 import logging
 import os
 import sys
@@ -18,6 +19,7 @@ from edgefer.edge.cli.run import run
 from edgefer.edge.cli.service import service
 from edgefer.edge.cli.training import evaluate, train
 from edgefer.edge.errors import EdgeferError, UsageError
+from edgefer.edge.extras import hide_scipy
 from edgefer.edge.limits import MOST_PIXELS
 from edgefer.edge.text import without_secrets
 
@@ -27,11 +29,14 @@ from edgefer.edge.text import without_secrets
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="edgefer")
-def edgefer() -> None:
+@click.pass_context
+def edgefer(context: click.Context) -> None:
     """Name the facial expressions that a camera, a video or a photo shows.
 
     Start with `edgefer run --camera 0`, or `edgefer run --demo` without a camera.
     """
+    if context.invoked_subcommand not in (train.name, evaluate.name):
+        hide_scipy()
 
 
 class _Teller(logging.Handler):
@@ -45,6 +50,8 @@ def main() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MOST_PIXELS))
     silence_native_libraries()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not exist in the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("edgefer")
     log.addHandler(_Teller())
     if not os.environ.get("EDGEFER_DEBUG"):  # libraries advise their programmers, not our users

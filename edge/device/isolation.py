@@ -11,6 +11,7 @@ import sys
 from typing import Any
 
 from edgefer.edge.errors import EdgeferError
+from edgefer.edge.extras import hide_scipy
 
 
 def call_in_child(function: str, *, timeout_s: float | None = None, **arguments: Any) -> Any:
@@ -35,6 +36,7 @@ def call_in_child(function: str, *, timeout_s: float | None = None, **arguments:
 
 
 def serve() -> None:
+    hide_scipy()
     function, arguments = json.load(sys.stdin)
     try:
         print(json.dumps(pkgutil.resolve_name(function)(**arguments)))

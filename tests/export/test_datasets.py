@@ -140,7 +140,7 @@ SAVED = {
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "backslashes": CLEAN.replace("clips/", ".\\clips\\"),
     "spaces and quotes": CLEAN.replace(",", " , ").replace("sadness ", '"sadness"'),
-    "other names": CLEAN.replace("happiness,1", "Happy ,001").replace("label", "Emotion"),
+    "other names": CLEAN.replace("happiness,1", "Happy. ,001").replace("label", "Emotion"),
     "other columns": "note,Subject,label,File name\nx,1,happy,clips/a.mp4\n,bo,sad,clips/é b.mp4",
     "a row twice": CLEAN + CLEAN,
 }
