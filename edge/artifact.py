@@ -63,6 +63,9 @@ class Artifact:
     untrained: bool = False
     name: str = "the model"
 
+    def accepts(self, landmarker: str) -> bool:
+        return landmarker == self.landmarker or landmarker in self.also_landmarkers
+
     def manifest(self) -> dict[str, Any]:
         fields = {key: getattr(self, key) for key in _MANIFEST_FIELDS}
         return {"format_version": FORMAT_VERSION, **fields}

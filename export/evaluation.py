@@ -10,7 +10,6 @@ from edgefer.edge.errors import DatasetError, UsageError
 from edgefer.edge.faces.choices import check_landmarker
 from edgefer.edge.recognizers.loading import load_model
 from edgefer.edge.recognizers.model import Model
-from edgefer.export.datasets import ckplus
 from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.extraction import Example
 from edgefer.export.folds import make_folds
@@ -52,13 +51,7 @@ def _score_artifact(
     settings = parse_settings(assignments, DATA_SETTINGS)
     artifact = load_artifact(name)
     model = load_model(artifact, Engine())
-    preparation = Preparation(
-        data,
-        settings,
-        exclude,
-        own_landmarks=ckplus.LANDMARKER in (artifact.landmarker, *artifact.also_landmarkers),
-        needs_movement=model.needs_movement,
-    )
+    preparation = Preparation(model, data, settings, exclude)
     check_landmarker(artifact, preparation.landmarker_kind)
     dataset, notes = preparation.dataset, []
     if unknown := sorted(set(dataset.labels) - set(model.labels)):
@@ -79,13 +72,7 @@ def _cross_validate(
 ) -> dict[str, Any]:
     recipe = find_recipe(name)
     settings = parse_settings(assignments, {**recipe.settings, **SEED, **FOLDS, **DATA_SETTINGS})
-    preparation = Preparation(
-        data,
-        settings,
-        exclude,
-        own_landmarks=not recipe.reads_pixels,
-        needs_movement=recipe.needs_movement,
-    )
+    preparation = Preparation(recipe, data, settings, exclude)
     dataset, notes = preparation.dataset, []
     check_classes(dataset)
     if not dataset.knows_subjects:

@@ -9,10 +9,12 @@ from typing import Any
 
 from edgefer.edge.errors import DatasetError
 from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.edge.recognizers.model import Model
 from edgefer.export.datasets import ckplus
 from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.extraction import Encoder, Example, Extractor
+from edgefer.export.recipes.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -21,31 +23,28 @@ class Preparation:
     """Making one is quick, and refuses what cannot work; `examples` does the long work."""
 
     def __init__(
-        self,
-        data: Path,
-        settings: Mapping[str, Any],
-        exclude: Sequence[str],
-        *,
-        own_landmarks: bool,
-        needs_movement: bool,
+        self, user: Recipe | Model, data: Path, settings: Mapping[str, Any], exclude: Sequence[str]
     ) -> None:
-        """`own_landmarks` allows the dataset's landmark files, unless a landmarker was named."""
+        """A dataset's landmark files serve if no pixels are needed and no landmarker is named."""
         landmarker = settings["landmarker"]
         self._front_end = settings["detector"], landmarker or EMBEDDED
         kind = Extractor(*self._front_end).landmarker_kind
-        dataset = read_dataset(data, landmark_files=own_landmarks and not landmarker)
+        wants_files = not (user.reads_pixels or landmarker)
+        if isinstance(user, Model):
+            wants_files &= user.artifact.accepts(ckplus.LANDMARKER)
+        dataset = read_dataset(data, landmark_files=wants_files)
         if settings["part"]:
             dataset = dataset.in_part(settings["part"])
         if settings["cropped"] == "yes":
             dataset = replace(dataset, samples=[replace(s, cropped=True) for s in dataset.samples])
         self.dataset: Dataset = dataset.without(exclude)
-        if needs_movement and all(sample.is_photo for sample in self.dataset.samples):
+        if user.needs_movement and all(sample.is_photo for sample in self.dataset.samples):
             raise DatasetError(
                 f"{data} holds photos, and this recipe reads movement; give it clips"
             )
         has_files = bool(self.dataset.samples[0].landmark_files)
         self.landmarker_kind = ckplus.LANDMARKER if has_files else kind
-        self._needs_movement = needs_movement
+        self._needs_movement = user.needs_movement
 
     def examples(self, encoder: Encoder | None) -> list[Example]:
         dataset = self.dataset

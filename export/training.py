@@ -23,13 +23,7 @@ def train(
 ) -> Artifact:
     recipe = find_recipe(recipe_name)
     settings = parse_settings(assignments, {**recipe.settings, **SEED, **DATA_SETTINGS})
-    preparation = Preparation(
-        data,
-        settings,
-        exclude,
-        own_landmarks=not recipe.reads_pixels,
-        needs_movement=recipe.needs_movement,
-    )
+    preparation = Preparation(recipe, data, settings, exclude)
     # A dataset's own test part is never learned from, unless it is asked for by name.
     for part in TRAINING_PARTS & {sample.part for sample in preparation.dataset.samples}:
         preparation.dataset = preparation.dataset.in_part(part)

@@ -26,7 +26,7 @@ def build_finder(
 
 def check_landmarker(artifact: Artifact, kind: str) -> None:
     """Landmarkers disagree by more than a faint expression moves a face."""
-    if kind != artifact.landmarker and kind not in artifact.also_landmarkers:
+    if not artifact.accepts(kind):
         raise ModelError(
             f"{artifact.name} was trained on {artifact.landmarker} landmarks, and its recipe does "
             f"not tolerate {kind} ones; use the same landmarker, or train it again with this one"

@@ -22,6 +22,7 @@ LONGEST_STRETCH_S = 4.0
 MOST_FRAMES = 512
 LEAST_LIKENESS = 0.25
 RELAXING_MARGIN = 0.15
+SAME_DIRECTION = 0.85
 
 
 class SequenceModel(Model):
@@ -115,10 +116,13 @@ class _StretchFinder(Follower):
             self._judged, self._scores, self.stretch = None, self._model.at_rest, None
 
     def _classify(self, now: _Moment, rest: _Moment) -> None:
-        started = time.perf_counter()
-        moments = [rest, *(moment for moment in self._moments if moment.time_s > rest.time_s)]
-        if self._judged is not None:  # from one expression into another: leave the first out
-            moments = [rest, *(m for m in moments[1:] if now.time_s - m.time_s <= PEAK_HOLDS_S)]
+        started, since_s = time.perf_counter(), rest.time_s
+        if self._judged is not None:
+            earlier, change = self._judged - rest.signal, now.signal - rest.signal
+            is_deepening = earlier @ change > SAME_DIRECTION * _length(earlier) * _length(change)
+            # From one expression into another, the first is left out.
+            since_s = rest.time_s if is_deepening else now.time_s - PEAK_HOLDS_S
+        moments = [rest, *(moment for moment in self._moments if moment.time_s > since_s)]
         times_s = np.array([moment.time_s for moment in moments])
         self._scores = self._model.score_clip(np.stack([m.features for m in moments]), times_s)
         self._judged = now.signal
