@@ -146,7 +146,6 @@ def _read(archive: zipfile.ZipFile, name: str) -> Artifact:
         )
     if manifest.pop("checksum") != _manifest_checksum(manifest):
         raise ValueError("the manifest does not match its checksum")
-    manifest.setdefault("untrained", False)
     for key, kind in _MANIFEST_FIELDS.items():
         if not isinstance(manifest[key], kind):
             raise ValueError(f"{key} is no {kind.__name__}")

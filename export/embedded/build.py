@@ -77,12 +77,13 @@ class Build:
         network = expression.train_expression(
             material, landmarks, transfer, posed, self.work, (crops, validation.labels)
         )
+        offsets = [expression.LOGIT_OFFSETS.get(label, 0) for label in EXPRESSIONS]
         artifact = Artifact(
             "cnn",
             "network",
             list(EXPRESSIONS),
             preprocessing={"size": expression.SIZE},
-            arrays={"logit_offsets": expression.logit_offsets(material.fer)},
+            arrays={"logit_offsets": np.array(offsets, np.float32)},
             networks=export_networks("expression", network, crops[:SAMPLES]),
         )
         self._save("default", self._scored(artifact))

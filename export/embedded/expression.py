@@ -15,7 +15,7 @@ from edgefer.edge.recognizers.model import softmax
 from edgefer.export.deep.augment import cover, degrade, shaken
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
 from edgefer.export.deep.loop import as_batch, fit, muon, predict
-from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
+from edgefer.export.embedded.corpus import FER_SIDE
 from edgefer.export.embedded.material import Material
 from edgefer.export.embedded.teacher import balanced_chances
 from edgefer.export.embedded.transfer import TransferSet
@@ -27,7 +27,15 @@ STEPS = 28000
 FER, MORPHS, MARKED, POSED = 68, 18, 4, 38
 POSED_DOUBT = 0.15
 TEMPERATURE = 2.0
-PRIOR_TAKEN_OFF = 0.3
+# These take off part of FER-2013's class prior, which would call too many real faces neutral.
+LOGIT_OFFSETS = {
+    "anger": 0.5,
+    "contempt": 0.3,
+    "disgust": 1.5,
+    "fear": 0.6,
+    "happiness": 0.2,
+    "sadness": -0.3,
+}
 
 
 def expression_network(classes: int = len(EXPRESSIONS)) -> nn.Sequential:
@@ -39,12 +47,6 @@ def expression_network(classes: int = len(EXPRESSIONS)) -> nn.Sequential:
         dense(128 * 9, FEATURES),
         PreciseLinear(FEATURES, classes),
     )
-
-
-def logit_offsets(faces: VotedFaces) -> Array:
-    """Takes off part of FER-2013's class prior, which would call most real faces neutral."""
-    offsets = -PRIOR_TAKEN_OFF * np.log(faces.distributions.mean(axis=0))
-    return np.asarray(offsets - offsets.mean(), np.float32)
 
 
 def _as_a_camera_sees(face: tuple[Image, Pose], rng: np.random.Generator) -> Image:
