@@ -5,12 +5,15 @@ import numpy as np
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.faces.pose import upright_shape
+from edgefer.edge.faces.pose import LANDMARK_COUNT, upright_shape
 from edgefer.edge.recognizers.heads import load_head
 from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, Ends
 from edgefer.edge.recognizers.sequence import SequenceModel
 from edgefer.kernels import distance_moments, pair_distances
+
+_RIGID = np.r_[0:3, 14:17, 27:31, 36, 39, 42, 45]
+_CENTRING = np.isin(np.arange(LANDMARK_COUNT), _RIGID).astype(np.float32) / len(_RIGID)
 
 
 def pair_features(variant: str, landmarks: Points, ends: Ends, pairs: Array) -> Array:
@@ -22,9 +25,12 @@ def pair_features(variant: str, landmarks: Points, ends: Ends, pairs: Array) -> 
     """
     if variant == "paper":
         return distance_moments(landmarks, pairs=pairs).astype(np.float32)
-    features = pair_distances(np.array((ends.onset, ends.peak)), pairs)
-    features[0] = (features[1] - features[0]) / max(ends.movement, LEAST_MOVEMENT)
-    return features.T
+    # An affine map through the rigid points undoes most of a nod or turn during the expression.
+    rigid, rigid_onset = (shape[_RIGID] - _CENTRING @ shape for shape in (ends.peak, ends.onset))
+    unturned = ends.peak @ np.linalg.solve(rigid.T @ rigid, rigid.T @ rigid_onset)
+    distances = pair_distances(np.array((ends.onset, unturned, ends.peak)), pairs)
+    distances[1] = (distances[1] - distances[0]) / max(ends.movement, LEAST_MOVEMENT)
+    return distances[1:].T
 
 
 class GeometryModel(SequenceModel):

@@ -30,7 +30,7 @@ STACKS = {
     "paper": {"lstms": (500, 350, 250), "denses": (256, 4096), "rate": 5e-4, "epochs": 20},
 }
 POOLED_LENGTH = 16000
-LSTM_WEIGHT = 0.5
+LSTM_WEIGHT = 0.1
 """The LSTM has seen the training clips, so its vector looks better to the SVM than it is."""
 INT8 = Engine(precision="int8")
 

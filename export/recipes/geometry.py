@@ -20,8 +20,8 @@ from edgefer.export.selection import Selection, select_and_fit
 from edgefer.export.settings import COST, VARIANT, Setting
 from edgefer.kernels import all_pairs
 
-SHARES = {"default": (0.05, 0.1, 0.2), "paper": (0.05, 0.1, 0.163, 0.29)}
-COSTS = {"default": 0.05, "paper": 1.0}
+SHARES = {"default": (0.05, 0.08, 0.15), "paper": (0.05, 0.1, 0.163, 0.29)}
+COSTS = {"default": 0.1, "paper": 1.0}
 PARITY_CLIPS = 100
 PAIRS = all_pairs()
 SETTINGS = VARIANT | {"features": Setting(None, bounds=(1, 3 * len(PAIRS)))}
