@@ -90,7 +90,10 @@ def scaling(counts):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=1000)
-    clips = parser.parse_args().clips
+    parser.add_argument("--scaling", action="store_true", help="time training instead")
+    given = parser.parse_args()
     with threadpool_limits(1):
-        race(clips)
-        scaling([clips // 3, 10 * (clips // 3)])
+        if given.scaling:
+            scaling([given.clips // 3, 10 * (given.clips // 3)])
+        else:
+            race(given.clips)

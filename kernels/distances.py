@@ -27,7 +27,8 @@ def checked_pairs(pairs: ArrayLike, point_count: int) -> NDArray[np.uint8]:
     table = np.asarray(pairs)
     if table.ndim != 2 or table.shape[1] != 2 or table.dtype.kind not in "iu":
         raise ValueError(f"pairs must be integers of shape (pairs, 2), not {table.shape}")
-    if table.size and not 0 <= table.min() <= table.max() < min(point_count, 256):
+    is_negative = table.dtype.kind == "i" and table.min(initial=0) < 0
+    if is_negative or table.max(initial=0) >= min(point_count, 256):
         raise ValueError(f"pairs must name points from 0 to {min(point_count, 256) - 1}")
     return plain(table, np.uint8)
 

@@ -124,15 +124,15 @@ def _of_gradients(image: NDArray[Any], points: Singles, radius: int, edges: Sing
 def _of_flow(flow: Singles, points: Singles, radius: int, edges: Singles) -> Singles:
     histograms = np.zeros((len(points), 2 * len(edges)), np.float32)
     work = np.empty((4, (2 * radius + 1) ** 2), np.float32)
-    rows = flow.reshape(flow.shape[0], 2 * flow.shape[1])
     for point in range(len(points)):
         left, right = _span(points[point, 0], radius, 0, flow.shape[1])
         top, bottom = _span(points[point, 1], radius, 0, flow.shape[0])
         count = 0
         for y in range(top, bottom):
-            row, xs, ys = rows[y, 2 * left :], work[0, count:], work[1, count:]
             for x in range(right - left):
-                xs[x], ys[x] = row[2 * x], row[2 * x + 1]
+                # Unsigned, so that numba adds no test for a negative index.
+                column, place = np.uintp(left + x), np.uintp(count + x)
+                work[0, place], work[1, place] = flow[y, column, 0], flow[y, column, 1]
             count += right - left
         _vote(work, count, edges, histograms[point])
     return histograms

@@ -10,10 +10,9 @@ from edgefer.edge.recognizers.heads import load_head
 from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, Ends
 from edgefer.edge.recognizers.sequence import SequenceModel
-from edgefer.kernels import distance_moments, pair_distances
+from edgefer.kernels import affine_onto, distance_moments, pair_distances
 
-_RIGID = np.r_[0:3, 14:17, 27:31, 36, 39, 42, 45]
-_CENTRING = np.isin(np.arange(LANDMARK_COUNT), _RIGID).astype(np.float32) / len(_RIGID)
+_RIGID = np.isin(np.arange(LANDMARK_COUNT), np.r_[0:3, 14:17, 27:31, 36, 39, 42, 45])
 
 
 def pair_features(variant: str, landmarks: Points, ends: Ends, pairs: Array) -> Array:
@@ -26,8 +25,7 @@ def pair_features(variant: str, landmarks: Points, ends: Ends, pairs: Array) -> 
     if variant == "paper":
         return distance_moments(landmarks, pairs=pairs).astype(np.float32)
     # An affine map through the rigid points undoes most of a nod or turn during the expression.
-    rigid, rigid_onset = (shape[_RIGID] - _CENTRING @ shape for shape in (ends.peak, ends.onset))
-    unturned = ends.peak @ np.linalg.solve(rigid.T @ rigid, rigid.T @ rigid_onset)
+    unturned = affine_onto(ends.peak, ends.onset, _RIGID)
     distances = pair_distances(np.array((ends.onset, unturned, ends.peak)), pairs)
     distances[1] = (distances[1] - distances[0]) / max(ends.movement, LEAST_MOVEMENT)
     return distances[1:].T

@@ -15,7 +15,7 @@ Head: TypeAlias = Callable[[Array], Array]
 def load_head(kind: str, arrays: Mapping[str, Array]) -> Head:
     decide = {"linear": _linear, "knn": _nearest, "tree": _tree, "mlp": _perceptron}[kind](arrays)
     scale, offset, sharpness = arrays["scale"], arrays["offset"], float(arrays["sharpness"])
-    return lambda features: sharpness * decide((features * scale + offset).astype(np.float32))
+    return lambda features: sharpness * decide(np.asarray(features * scale + offset, np.float32))
 
 
 def _linear(arrays: Mapping[str, Array]) -> Head:

@@ -86,9 +86,8 @@ class _FrameByFrame(Follower):
 
 
 def softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
-    odds /= odds.sum(axis=-1, keepdims=True)
-    return np.asarray(odds)
+    total = np.logaddexp.reduce(logits, axis=-1, dtype=np.float64, keepdims=True)
+    return np.asarray(np.exp(logits - total))
 
 
 def peak_scores(scores: Array, neutral: int | None) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.faces.pose import LANDMARK_COUNT
+from edgefer.kernels import end_means
 
 LEAST_MOVEMENT = 0.0035
 """In face widths, as a root mean square over the landmarks. Less is taken for a face at rest."""
@@ -53,18 +54,9 @@ class MovementGauge:
         nor a pause before or after the expression changes it.
         """
         signals = self.signals(shapes)
-        signals -= signals[0]
-        departures = np.sqrt(np.einsum("fs,fs->f", signals, signals))
-        peak = departures.argmax()
-        weights = np.empty((2, len(shapes)), np.float32)
-        weights[0] = departures <= END_SHARE * departures[peak]
-        weights[1] = departures >= (1 - END_SHARE) * departures[peak]
-        weights /= weights.sum(axis=1, keepdims=True)
-        onset_shape, peak_shape = (weights @ shapes.reshape(len(shapes), -1)).reshape(2, -1, 2)
-        change = (weights[1] - weights[0]) @ signals
-        movement = float(change @ change) ** 0.5
+        means, movement = end_means(shapes.reshape(len(shapes), -1), signals, END_SHARE)
         moves = movement >= CLEAR_MOVEMENT or movement >= max(least, _tremor(signals))
-        return Ends(onset_shape, peak_shape, movement, moves)
+        return Ends(means[0].reshape(-1, 2), means[1].reshape(-1, 2), movement, moves)
 
 
 def _tremor(signals: Array) -> float:
