@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
+from support import ROOT
 
 import edgefer
 from edgefer.edge import artifact as efm
@@ -122,3 +123,15 @@ def test_embedded_models_are_small_and_state_their_terms():
     for artifact in map(load_artifact, paths):
         assert "commercial" in artifact.card["terms"]
         assert not any(b'.py"' in network for network in artifact.networks.values())
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests/format1").glob("*.efm")), ids=lambda p: p.stem
+)
+def test_files_of_format_1_keep_their_meaning(path, demo):
+    """They were trained on the demo face. Never write them again: users have files like them."""
+    recognizer = edgefer.Recognizer(path)
+    labels = [
+        edgefer.classify(demo[start : start + 18], recognizer).label for start in (16, 76, 136)
+    ]
+    assert labels == ["happiness", "surprise", "anger"]

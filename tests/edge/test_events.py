@@ -1,16 +1,16 @@
 """Events, and result files that last for months."""
 
-import json
-import os
-from pathlib import Path
+import itertools
+import time
+from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from servers import stream_server
-from support import DEMO_CLIP, assert_one_line, cli, empty, records, running_cli
+from support import DEMO_CLIP, assert_one_line, cli, empty, records
 
 import edgefer
-
-FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+from edgefer.edge.sources import live
 
 
 def test_a_face_arrives_changes_and_leaves_but_a_brief_cover_is_no_event(recognizer, faces):
@@ -69,25 +69,22 @@ def test_a_restarted_camera_keeps_what_it_recorded(standin, tmp_path):
     assert_one_line(cli(*options, "--landmarks", cwd=tmp_path), 1, "other columns")
 
 
-@pytest.mark.skipif(not FAKETIME, reason="needs faketime")
-@pytest.mark.parametrize("step", ["+400d", "-400d"])
-def test_a_stepped_clock_moves_only_the_timestamps(standin, tmp_path, step):
+@pytest.mark.parametrize("days", [400, -400])
+def test_a_stepped_clock_moves_only_the_timestamps(standin, recognizer, monkeypatch, days):
     standin("rpicam-vid", "demo")
-    (clock := tmp_path / "clock").write_text("+0")
-    faked = {"LD_PRELOAD": FAKETIME, "FAKETIME_TIMESTAMP_FILE": clock, "FAKETIME_NO_CACHE": "1"}
-    environment = os.environ | faked | {"FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-    with running_cli(
-        "run", "--camera", 0, "--frames", 40, "--jsonl", "-", env=environment
-    ) as child:
-        first = json.loads(child.stdout.readline())
-        (tmp_path / "draft").write_text(step)
-        (tmp_path / "draft").replace(clock)
-        last = records(child.stdout.read())[-1]
-        assert child.wait() == 0
-        assert "reconnecting" not in child.stderr.read()
-    assert first["timestamp"][:4] != last["timestamp"][:4]
-    assert 0 < last["time_s"] < 60
-    assert last["faces"][0]["id"] == 1
+    step, now = timedelta(days), time.time
+    with edgefer.frames(camera=0) as camera:
+        first = next(camera)
+        recognizer.process(first)
+        monkeypatch.setattr(time, "time", lambda: now() + step.total_seconds())
+        monkeypatch.setattr(
+            live, "datetime", SimpleNamespace(now=lambda zone: datetime.now(zone) + step)
+        )
+        for last in itertools.islice(camera, 10):
+            assert [face.id for face in recognizer.process(last).faces] == [1]
+    assert abs(last.timestamp - first.timestamp - step).total_seconds() < 60
+    assert 0 < last.time_s < 60
+    assert not camera.reconnects
 
 
 def test_faces_leave_when_the_camera_stalls(faces, recognizer):

@@ -17,6 +17,8 @@ def only_image(path, **options):
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tiff", ".webp"])
 @pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, 3)])
 def test_exif_orientation(faces, tmp_path, suffix, orientation, turns):
+    if suffix == ".webp" and (cv2.getVersionMajor(), cv2.getVersionMinor()) < (4, 14):
+        pytest.skip("older OpenCV reads no EXIF from WebP")
     exif, path = Image.Exif(), tmp_path / f"turned{suffix}"
     exif[0x0112] = orientation
     Image.fromarray(np.rot90(faces["happiness"], turns)).save(path, exif=exif)

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import select
 import sys
 import time
 from pathlib import Path
@@ -67,6 +66,6 @@ try:
         for piece in (frame[:7], frame[7:50001], frame[50001:]):
             sys.stdout.buffer.write(piece)
             sys.stdout.buffer.flush()
-        select.select([], [], [], 1 / fps)  # time.sleep fails under libfaketime
+        time.sleep(1 / fps)
 except (KeyboardInterrupt, BrokenPipeError):
     os._exit(0)
