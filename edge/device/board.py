@@ -8,7 +8,6 @@ import resource
 import sys
 import zlib
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +59,8 @@ def describe_board() -> dict[str, Any]:
 
 
 def versions() -> dict[str, str]:
+    from importlib import metadata  # slow to import, and `run` has no use for it
+
     found = {"python": platform.python_version()}
     for package in PACKAGES:
         for distribution in metadata.distributions(name=package):
