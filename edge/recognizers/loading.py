@@ -6,7 +6,7 @@ import numpy as np
 
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.errors import ModelError
+from edgefer.edge.errors import EdgeferError, ModelError
 from edgefer.edge.faces.pose import LANDMARK_COUNT
 from edgefer.edge.recognizers.model import Model
 
@@ -35,7 +35,7 @@ def load_model(artifact: Artifact, engine: Engine, *, for_timing: bool = False) 
         model: Model = kind(artifact, engine)
         model.skips_rest = not for_timing
         _try_out(model)
-    except ModelError:
+    except EdgeferError:
         raise
     # Parts that do not fit together fail anywhere in NumPy, OpenCV or the engine.
     except Exception as error:

@@ -30,7 +30,7 @@ STACKS = {
     "paper": {"lstms": (500, 350, 250), "denses": (256, 4096), "rate": 5e-4, "epochs": 20},
 }
 POOLED_LENGTH = 16000
-LSTM_WEIGHT = 0.1
+LSTM_WEIGHTS = {"default": 0.1, "paper": 0.5}
 """The LSTM has seen the training clips, so its vector looks better to the SVM than it is."""
 INT8 = Engine(precision="int8")
 
@@ -127,7 +127,7 @@ class _Fit:
         # Each block gets the same variance, however many values it has.
         gains = [1 / (np.sqrt(block.var(axis=0).sum() * len(blocks)) + 1e-9) for block in blocks]
         if self._lstm and len(blocks) > 1:
-            gains[0] *= LSTM_WEIGHT
+            gains[0] *= LSTM_WEIGHTS[settings["variant"]]
         self._scale = np.repeat(gains, [block.shape[1] for block in blocks])
         features = np.concatenate(blocks, axis=1) * self._scale
         self._offset = -features.mean(axis=0)
