@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from edgefer.edge.artifact import load_artifact
-from edgefer.edge.engines.engine import Engine
+from edgefer.edge.engines.engine import INT8, Engine
 from edgefer.edge.errors import DatasetError, UsageError
 from edgefer.edge.faces.choices import check_landmarker
 from edgefer.edge.recognizers.loading import load_model
@@ -19,9 +19,6 @@ from edgefer.export.progress import in_parallel
 from edgefer.export.recipes.registry import RECIPES, find_recipe
 from edgefer.export.settings import DATA_SETTINGS, FOLDS, SEED, parse_settings
 from edgefer.export.training import check_classes, fingerprint
-
-INT8 = Engine(precision="int8")
-"""Recipes compute their examples in int8, so a fold's model is scored in it too."""
 
 
 def evaluate(
@@ -90,6 +87,7 @@ def _cross_validate(
         usable = [examples[index] for index in fold[0] if not examples[index].problem]
         if len({example.sample.label for example in usable}) < 2:
             raise DatasetError("a fold has fewer than two usable classes to learn from; add clips")
+        # Recipes compute their examples in int8, so a fold's model is scored in it too.
         model = load_model(recipe.fit(usable, settings, encoder), INT8)
         return {index: _guess(model, examples[index]) for index in fold[1]}
 

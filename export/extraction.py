@@ -66,7 +66,6 @@ class Extractor:
     ) -> None:
         self._choices, self._local = (detector, landmarker), threading.local()
         self._encoder = encoder
-        self.landmarker_kind = self._finder().landmarker.kind
         named = [file for choice in self._choices if (file := split_choice(choice)[1])]
         embedded = [artifact_path(part) for part in ("detector", "landmarker")]
         self._fingerprint = hashlib.sha256(

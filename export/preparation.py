@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import DatasetError
-from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.edge.faces.choices import EMBEDDED, build_finder
 from edgefer.edge.recognizers.model import Model
 from edgefer.export.datasets import ckplus
 from edgefer.export.datasets.dataset import Dataset
@@ -28,7 +29,7 @@ class Preparation:
         """A dataset's landmark files serve if no pixels are needed and no landmarker is named."""
         landmarker = settings["landmarker"]
         self._front_end = settings["detector"], landmarker or EMBEDDED
-        kind = Extractor(*self._front_end).landmarker_kind
+        kind = build_finder(Engine(), 1, *self._front_end).landmarker.kind
         wants_files = not (user.reads_pixels or landmarker)
         if isinstance(user, Model):
             wants_files &= user.artifact.accepts(ckplus.LANDMARKER)

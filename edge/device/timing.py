@@ -110,10 +110,8 @@ def time_model(
         recognizer.process(next(frames))
         cold_start_s = round(time.monotonic() - launched_s, 3)
         figures = _time_frames(recognizer, frames, seconds)
-    engine, dropped = (
-        recognizer.engine,
-        {"dropped": frames.dropped} if isinstance(frames, Source) else {},
-    )
+    engine = recognizer.engine
+    dropped = {"dropped": frames.dropped} if isinstance(frames, Source) else {}
     settings = {"engine": engine.name, "precision": engine.precision, "threads": engine.threads}
     return {
         "untrained": recognizer.model.artifact.untrained,

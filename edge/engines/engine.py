@@ -53,3 +53,6 @@ class Engine:
         except Exception as error:
             raise ModelError(f"{artifact.name}: cannot load {member}: {error}") from error
         return run
+
+
+FLOAT, INT8 = Engine(precision="float"), Engine(precision="int8")

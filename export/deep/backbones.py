@@ -15,11 +15,10 @@ from torch import Tensor, nn
 
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact, load_artifact
-from edgefer.edge.engines.engine import Engine
+from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.errors import ModelError, OutputError, UsageError
 from edgefer.edge.faces.pose import aligned_pose, crop
 from edgefer.edge.files import user_folder
-from edgefer.edge.limits import PRECISIONS
 from edgefer.edge.recognizer import Recognizer
 from edgefer.edge.sources.opening import DEMO_CLIP, frames
 from edgefer.export.deep import onnx_export
@@ -31,7 +30,6 @@ EMBEDDED = "embedded"
 NAME = "backbone"
 LARGEST_FLOAT_BYTES = 20_000_000
 """A larger backbone is kept in int8 alone."""
-FLOAT, INT8 = (Engine("onnx", precision) for precision in PRECISIONS)
 
 
 def load_backbone(name: str, *, pretrained: bool = True, keep_float: bool = False) -> Artifact:

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edgefer.edge.arrays import Array
+from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.export.deep import onnx_export
-from edgefer.export.deep.backbones import FLOAT, INT8
 from edgefer.export.deep.loop import fit
 
 NAME = "lstm"

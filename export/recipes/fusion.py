@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engines.engine import Engine
+from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.extras import needs_extra
 from edgefer.edge.recognizers.clip_encoder import STEPS, ClipEncoder
 from edgefer.edge.recognizers.fusion import FusionModel, fused_blocks
@@ -32,7 +32,6 @@ STACKS = {
 POOLED_LENGTH = 16000
 LSTM_WEIGHTS = {"default": 0.1, "paper": 0.5}
 """The LSTM has seen the training clips, so its vector looks better to the SVM than it is."""
-INT8 = Engine(precision="int8")
 
 _PLAIN = VARIANT | COST
 _DEEP = _PLAIN | {
@@ -146,7 +145,7 @@ class _Fit:
         if self._lstm:
             from edgefer.export.deep.lstm import export_lstm
 
-            keep_float = Engine().member("backbone") in networks
+            keep_float = FLOAT.member("backbone") in networks
             networks = networks | export_lstm(self._lstm, STEPS, keep_float=keep_float)
         return replace(self._base, arrays=self._base.arrays | arrays, networks=networks)
 
