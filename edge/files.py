@@ -1,10 +1,11 @@
 """Where edgefer keeps files, and replacing one so that readers never see a part of it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from edgefer.edge.errors import OutputError
+from edgefer.edge.errors import OutputError, UsageError
 
 
 def user_folder(kind: Literal["cache", "config"]) -> Path:
@@ -22,6 +23,13 @@ def check_writable(path: Path) -> None:
         raise OutputError(f"cannot write {path}: there is no folder {folder}")
     if not os.access(path if path.exists() else folder, os.W_OK):
         raise OutputError(f"cannot write {path}: it is read-only")
+
+
+def check_target(path: Path, suffixes: Sequence[str]) -> None:
+    """Refuse, before the long work, a file that could not be written or might be an input."""
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"the name {path} must end in {' or '.join(suffixes)}")
+    check_writable(path)
 
 
 def write_atomically(path: Path, content: bytes, *, parents: bool = False) -> None:

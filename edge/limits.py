@@ -6,6 +6,7 @@ MOST_THREADS = 64
 MOST_PIXELS = 1 << 27
 LONGEST_SIDE = 32000  # OpenCV warps address pixels with 16 bits
 SMALLEST_SIZE, LARGEST_SIZE = 16, 8192
+LARGEST_FACE_SIZE = 1024
 ASSUMED_FPS = 30.0
 """The frame rate of frames that come without times."""
 ENGINES = ("onnx", "litert")

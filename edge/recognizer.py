@@ -35,7 +35,7 @@ class Recognizer:
         threads: Threads for each network. The embedded ones are too small to gain from more.
         max_faces: No new face is taken up while this many are in view.
         detector: `embedded`, `dlib`, `haar[:FILE]` or `yunet:FILE`.
-        landmarker: `embedded` or `dlib:FILE`.
+        landmarker: `embedded`, `dlib:FILE` or `facemesh:FILE`.
         engine: `onnx` or `litert`.
         precision: `float` or `int8`.
         config: The settings file beside which `edgefer bench --tune` saved its result.
@@ -69,6 +69,11 @@ class Recognizer:
     def labels(self) -> tuple[str, ...]:
         return tuple(self.model.labels)
 
+    @property
+    def reads_colour(self) -> bool:
+        """False where a grey frame gives the same result."""
+        return self.model.reads_colour or self.finder.landmarker.reads_colour
+
     def reset(self) -> None:
         """Forget all faces, before another video; ids start from 1 again."""
         self._tracker = Tracker(self.finder)
@@ -99,10 +104,9 @@ class Recognizer:
             if track.id not in self._states:
                 self._states = {t.id: self._state_for(t.id) for t in self._tracker.tracks}
             memory, follower, steadier = self._states[track.id]
-            landmarks = track.sighting.landmarks
-            scores = follower.update(self.model.describe(image, landmarks, memory), time_s)
-            scores = steadier.update(scores, time_s)
-            faces.append(self._face(track.id, image, landmarks, scores, follower.stretch))
+            seen = track.sighting.seen(image, memory, time_s)
+            scores = steadier.update(follower.update(self.model.describe(seen), time_s), time_s)
+            faces.append(self._face(track.id, image, seen.landmarks, scores, follower.stretch))
         return Result(faces, 1000 * (time.perf_counter() - started))
 
     def process_photo(
@@ -116,9 +120,9 @@ class Recognizer:
         """
         image = read_photo(photo) if isinstance(photo, str | os.PathLike) else as_image(photo)
         started, faces = time.perf_counter(), []
-        for number, (landmarks, *_) in enumerate(self.finder.in_photo(image, cropped=cropped), 1):
-            scores = self.model.score_photo(self.model.describe(image, landmarks, {}))
-            faces.append(self._face(number, image, landmarks, scores))
+        for number, sighting in enumerate(self.finder.in_photo(image, cropped=cropped), 1):
+            scores = self.model.score_photo(self.model.describe(sighting.seen(image, {})))
+            faces.append(self._face(number, image, sighting.landmarks, scores))
         return Result(faces, 1000 * (time.perf_counter() - started))
 
     def _state_for(self, face_id: int) -> _FaceState:

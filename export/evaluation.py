@@ -1,24 +1,58 @@
 """Scoring an artifact, or a recipe by cross-validation."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from edgefer.edge.artifact import load_artifact
-from edgefer.edge.engines.engine import INT8, Engine
+from edgefer.edge.arrays import Array
+from edgefer.edge.artifact import EMBEDDED_MODELS, Artifact, load_artifact
+from edgefer.edge.engines.choice import choose_engine
 from edgefer.edge.errors import DatasetError, UsageError
 from edgefer.edge.faces.choices import check_landmarker
 from edgefer.edge.recognizers.loading import load_model
 from edgefer.edge.recognizers.model import Model
 from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.extraction import Example
-from edgefer.export.folds import make_folds
 from edgefer.export.metrics import summarize
 from edgefer.export.preparation import Preparation
 from edgefer.export.progress import in_parallel
+from edgefer.export.recipes.recipe import Recipe, Scorer, Settings
 from edgefer.export.recipes.registry import RECIPES, find_recipe
-from edgefer.export.settings import DATA_SETTINGS, FOLDS, SEED, parse_settings
+from edgefer.export.settings import DATA_SETTINGS, SEED, SPLIT_SETTINGS, parse_settings
+from edgefer.export.splits import Split, make_split
 from edgefer.export.training import check_classes, fingerprint
+
+EVALUATION_SETTINGS = {**SEED, **SPLIT_SETTINGS, **DATA_SETTINGS}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The tested examples and their guesses; the model, or the first fold's; further figures."""
+
+    examples: list[Example]
+    guesses: list[str | None]
+    artifact: Artifact
+    notes: list[str] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)
+
+    def report(self, name: str, dataset: Dataset, protocol: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "evaluated": name,
+            "data": dataset.layout,
+            **summarize([example.sample.label for example in self.examples], self.guesses),
+            **self.figures,
+            **protocol,
+            "notes": protocol.get("notes", []) + self.notes,
+            "unusable": [example.problem for example in self.examples if example.problem],
+            "left_out": len(dataset.left_out),
+        }
+
+
+def is_recipe(name: str) -> bool:
+    """A mistyped recipe counts too, so that it gets the list of recipes."""
+    is_model = name in EMBEDDED_MODELS or Path(name).suffix or Path(name).exists() or "/" in name
+    return name in RECIPES or not is_model
 
 
 def evaluate(
@@ -29,102 +63,77 @@ def evaluate(
     exclude: Sequence[str] = (),
 ) -> dict[str, Any]:
     """The report for a recipe or a model. A sample without a usable face counts as a miss."""
-    if what in RECIPES or ("-" in what and not Path(what).suffix and not Path(what).exists()):
-        return _cross_validate(what, data, split, assignments, exclude)
+    if is_recipe(what):
+        recipe = find_recipe(what)
+        settings = parse_settings(assignments, {**recipe.settings, **EVALUATION_SETTINGS})
+        preparation = Preparation(recipe, data, settings, exclude)
+        check_classes(preparation.dataset)
+        folds = make_split(preparation.dataset, split, settings)
+        outcome = cross_validate(recipe, settings, preparation, folds)
+        return outcome.report(what, preparation.dataset, folds.protocol)
     if split:
         raise UsageError(f"--split is for recipes; {what} is trained already, and is scored on all")
-    return _score_artifact(what, data, assignments, exclude)
-
-
-def _guess(model: Model, example: Example) -> str | None:
-    if example.problem:
-        return None
-    return model.name_scores(model.score_summary(example.features, example.times_s))[0]
-
-
-def _score_artifact(
-    name: str, data: Path, assignments: Sequence[str], exclude: Sequence[str]
-) -> dict[str, Any]:
-    settings = parse_settings(assignments, DATA_SETTINGS)
-    artifact = load_artifact(name)
-    model = load_model(artifact, Engine())
+    settings, model = parse_settings(assignments, DATA_SETTINGS), trained_model(what)
     preparation = Preparation(model, data, settings, exclude)
+    outcome = score_model(model, preparation, range(len(preparation.dataset.samples)))
+    return outcome.report(what, preparation.dataset, {"split": "none"})
+
+
+def trained_model(name: str) -> Model:
+    """On the engine that `run` would use."""
+    return load_model(load_artifact(name), choose_engine(threads=1))
+
+
+def score_model(model: Model, preparation: Preparation, tested: Sequence[int]) -> Outcome:
+    artifact, dataset, notes = model.artifact, preparation.dataset, []
     check_landmarker(artifact, preparation.landmarker_kind)
-    dataset, notes = preparation.dataset, []
     if unknown := sorted(set(dataset.labels) - set(model.labels)):
         if unknown == dataset.labels:
-            raise DatasetError(f"{name} has none of the labels of {data}: {', '.join(unknown)}")
+            raise DatasetError(
+                f"{artifact.name} has none of the data's labels: {', '.join(unknown)}"
+            )
         notes.append(f"The model has no label {', '.join(unknown)}; those samples count as misses.")
     if artifact.card.get("data_fingerprint") == fingerprint(dataset.samples):
         notes.append("The model was trained on these very samples; evaluate its recipe instead.")
-    if len(parts := sorted({sample.part for sample in dataset.samples if sample.part})) > 1:
+    if len(parts := sorted({dataset.samples[index].part or "" for index in tested} - {""})) > 1:
         notes.append(f"All of {', '.join(parts)} are scored; --set part=NAME chooses one.")
-    examples = preparation.examples(model if model.reads_pixels else None)
-    guesses = [_guess(model, example) for example in examples]
-    return _report(name, dataset, examples, guesses, {"split": "none", "notes": notes})
+    examples = list(preparation.examples(model if model.reads_pixels else None, tested).values())
+    guesses = _guesses(lambda e: model.score_summary(e.features, e.times_s), artifact, examples)
+    return Outcome(examples, guesses, artifact, notes)
 
 
-def _cross_validate(
-    name: str, data: Path, split: str | None, assignments: Sequence[str], exclude: Sequence[str]
-) -> dict[str, Any]:
-    recipe = find_recipe(name)
-    settings = parse_settings(assignments, {**recipe.settings, **SEED, **FOLDS, **DATA_SETTINGS})
-    preparation = Preparation(recipe, data, settings, exclude)
-    dataset, notes = preparation.dataset, []
-    check_classes(dataset)
-    if not dataset.knows_subjects:
-        unknown = sum(sample.subject is None for sample in dataset.samples)
-        lack = f"The subject of {unknown} of {len(dataset.samples)} samples is unknown"
-        if split == "subject":
-            raise DatasetError(f"{lack}; add subjects, or use --split stratified")
-        notes.append(f"{lack}, so one person may be on both sides of the split.")
-    split = split or ("subject" if dataset.knows_subjects else "stratified")
-    folds = _folds(dataset, split, settings["folds"], settings["seed"])
+def cross_validate(
+    recipe: Recipe, settings: Settings, preparation: Preparation, split: Split
+) -> Outcome:
     encoder = recipe.encoder(settings)
-    examples = preparation.examples(encoder)
+    examples = preparation.examples(encoder, sorted({*split.folds[0][0], *split.tested}))
+    guessed: dict[int, str | None] = {}
+    first: list[Artifact] = []
 
-    def run_fold(fold: tuple[Sequence[int], Sequence[int]]) -> dict[int, str | None]:
+    def run_fold(fold: tuple[list[int], list[int]]) -> dict[str, Array]:
         usable = [examples[index] for index in fold[0] if not examples[index].problem]
         if len({example.sample.label for example in usable}) < 2:
             raise DatasetError("a fold has fewer than two usable classes to learn from; add clips")
-        # Recipes compute their examples in int8, so a fold's model is scored in it too.
-        model = load_model(recipe.fit(usable, settings, encoder), INT8)
-        return {index: _guess(model, examples[index]) for index in fold[1]}
+        artifact, tested = recipe.fit(usable, settings, encoder), [examples[i] for i in fold[1]]
+        guessed.update(
+            zip(fold[1], _guesses(recipe.scorer(artifact), artifact, tested), strict=True)
+        )
+        if fold is split.folds[0]:
+            first.append(artifact)
+        return recipe.counts(artifact, [example for example in tested if not example.problem])
 
-    guessed = {i: g for fold in in_parallel(run_fold, folds, "Folds") for i, g in fold.items()}
-    guesses = [guessed[index] for index in range(len(examples))]
-    protocol = {"split": split, "folds": len(folds), "notes": notes}
-    return _report(name, dataset, examples, guesses, protocol)
-
-
-def _folds(
-    dataset: Dataset, split: str, count: int, seed: int
-) -> list[tuple[Sequence[int], Sequence[int]]]:
-    labels = [sample.label for sample in dataset.samples]
-    groups = [s.subject if split == "subject" else n for n, s in enumerate(dataset.samples)]
-    for label in dataset.labels:
-        if len({group for group, own in zip(groups, labels, strict=True) if own == label}) < 2:
-            if split == "subject":
-                raise DatasetError(
-                    f"too few subjects: only one shows {label}, and a split by subject needs two; "
-                    "add one, --exclude the label, or use --split stratified"
-                )
-            raise DatasetError(f"there is only one sample of {label}; add more, or --exclude it")
-    return [(a.tolist(), b.tolist()) for a, b in make_folds(labels, groups, count, seed)]
+    if len(split.folds) == 1 or recipe.uses_all_cores(settings):
+        counts = list(map(run_fold, split.folds))
+    else:
+        counts = in_parallel(run_fold, split.folds, "Folds")
+    return Outcome(
+        [examples[index] for index in split.tested],
+        [guessed[index] for index in split.tested],
+        first[0],
+        figures=recipe.figures(counts),
+    )
 
 
-def _report(
-    name: str,
-    dataset: Dataset,
-    examples: Sequence[Example],
-    guesses: Sequence[str | None],
-    protocol: dict[str, Any],
-) -> dict[str, Any]:
-    return {
-        "evaluated": name,
-        "data": dataset.layout,
-        **summarize([example.sample.label for example in examples], guesses),
-        **protocol,
-        "unusable": [example.problem for example in examples if example.problem],
-        "left_out": len(dataset.left_out),
-    }
+def _guesses(score: Scorer, artifact: Artifact, examples: Sequence[Example]) -> list[str | None]:
+    scored = (None if example.problem else score(example) for example in examples)
+    return [None if scores is None else artifact.labels[scores.argmax()] for scores in scored]

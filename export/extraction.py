@@ -8,17 +8,18 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact, artifact_path
 from edgefer.edge.clips import NO_FACE
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import OutputError, SourceError
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, split_choice
 from edgefer.edge.faces.finder import FaceFinder
+from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.pose import LANDMARK_COUNT
 from edgefer.edge.faces.subject import SubjectGatherer
 from edgefer.edge.files import user_folder, write_atomically
@@ -49,8 +50,10 @@ class Encoder(Protocol):
     """The part of a model that reads pixels. What it makes depends on its artifact alone."""
 
     artifact: Artifact
+    keeps_pictures: bool
+    """Its summaries show the face, so they are never written to the cache."""
 
-    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array: ...
+    def describe(self, face: SeenFace) -> Array: ...
 
     def summarize(self, features: Array, times_s: Array) -> Array: ...
 
@@ -89,6 +92,8 @@ class Extractor:
                 features, times_s = _read_landmark_files(sample.landmark_files)
             elif sample.pixels is not None:  # quicker to redo than to read back
                 features, times_s = self._gather([Frame(sample.pixels, "", 0, 0.0)], sample)
+            elif self._encoder and self._encoder.keeps_pictures:
+                features, times_s = self._from_file(sample)
             else:
                 features, times_s = self._remembered(sample)
         except SourceError as error:
@@ -103,16 +108,19 @@ class Extractor:
         with contextlib.suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
             stored = np.load(io.BytesIO(entry.read_bytes()))
             return stored["features"], stored["times_s"]
-        with open_clip(sample.path) as frames:
-            features, times_s = self._gather(frames, sample)
+        features, times_s = self._from_file(sample)
         np.savez(content := io.BytesIO(), features=features, times_s=times_s)
         with contextlib.suppress(OSError, OutputError):  # without a cache it is only slower
             entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(entry, content.getvalue())
         return features, times_s
 
+    def _from_file(self, sample: Sample) -> tuple[Array, Array]:
+        with open_clip(sample.path) as frames:
+            return self._gather(frames, sample)
+
     def _gather(self, frames: Iterable[Frame], sample: Sample) -> tuple[Array, Array]:
-        describe = self._encoder.describe if self._encoder else lambda _, landmarks, __: landmarks
+        describe = self._encoder.describe if self._encoder else lambda face: face.landmarks
         gatherer = SubjectGatherer(self._finder(), describe, cropped=sample.cropped)
         for frame in frames:
             gatherer.add(frame)

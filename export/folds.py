@@ -26,3 +26,12 @@ def make_folds(
     warnings.filterwarnings("ignore", "The least populated class")
     folds = splitter.split(label_numbers, label_numbers, group_numbers)
     return [(train, test) for train, test in folds if len(train) and len(test)]
+
+
+def held_out_fold(
+    labels: Array, groups: Array, count: int, seed: int
+) -> tuple[Array, Array] | None:
+    """One of `count` folds that leaves every class something to learn from, if there is one."""
+    classes = len(np.unique(labels))
+    folds = make_folds(labels, groups, count, seed)
+    return next((fold for fold in folds if len(np.unique(labels[fold[0]])) == classes), None)

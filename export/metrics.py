@@ -25,11 +25,11 @@ def summarize(truths: Sequence[str], guesses: Sequence[str | None]) -> dict[str,
         spread = (called * shown * (total - shown) * (total - called)) ** 0.5
         per_class[label] = {
             "samples": shown,
-            "precision": _share(hits, called),
-            "recall": _share(hits, shown),
-            "f1": _share(2 * hits, shown + called),
-            "specificity": _share(rejections, total - shown),
-            "mcc": _share(hits * total - shown * called, spread),
+            "precision": share(hits, called),
+            "recall": share(hits, shown),
+            "f1": share(2 * hits, shown + called),
+            "specificity": share(rejections, total - shown),
+            "mcc": share(hits * total - shown * called, spread),
         }
     return {
         "accuracy": right / total,
@@ -45,5 +45,5 @@ def summarize(truths: Sequence[str], guesses: Sequence[str | None]) -> dict[str,
     }
 
 
-def _share(part: float, whole: float) -> float:
+def share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0

@@ -24,13 +24,22 @@ class Preparation:
     """Making one is quick, and refuses what cannot work; `examples` does the long work."""
 
     def __init__(
-        self, user: Recipe | Model, data: Path, settings: Mapping[str, Any], exclude: Sequence[str]
+        self,
+        user: Recipe | Model | None,
+        data: Path,
+        settings: Mapping[str, Any],
+        exclude: Sequence[str],
+        *,
+        allow_files: bool = True,
     ) -> None:
-        """A dataset's landmark files serve if no pixels are needed and no landmarker is named."""
+        """A dataset's landmark files serve if no pixels are needed and no landmarker is named.
+
+        Without a `user`, the dataset is only read.
+        """
         landmarker = settings["landmarker"]
         self._front_end = settings["detector"], landmarker or EMBEDDED
         kind = build_finder(Engine(), 1, *self._front_end).landmarker.kind
-        wants_files = not (user.reads_pixels or landmarker)
+        wants_files = allow_files and not ((user and user.reads_pixels) or landmarker)
         if isinstance(user, Model):
             wants_files &= user.artifact.accepts(ckplus.LANDMARKER)
         dataset = read_dataset(data, landmark_files=wants_files)
@@ -39,15 +48,16 @@ class Preparation:
         if settings["cropped"] == "yes":
             dataset = replace(dataset, samples=[replace(s, cropped=True) for s in dataset.samples])
         self.dataset: Dataset = dataset.without(exclude)
-        if user.needs_movement and all(sample.is_photo for sample in self.dataset.samples):
+        self._needs_movement = bool(user and user.needs_movement)
+        if self._needs_movement and all(sample.is_photo for sample in self.dataset.samples):
             raise DatasetError(
                 f"{data} holds photos, and this recipe reads movement; give it clips"
             )
         has_files = bool(self.dataset.samples[0].landmark_files)
         self.landmarker_kind = ckplus.LANDMARKER if has_files else kind
-        self._needs_movement = user.needs_movement
 
-    def examples(self, encoder: Encoder | None) -> list[Example]:
+    def examples(self, encoder: Encoder | None, wanted: Sequence[int]) -> dict[int, Example]:
+        """The samples at the `wanted` positions, by position."""
         dataset = self.dataset
         counts = ", ".join(f"{count} {label}" for label, count in sorted(dataset.counts.items()))
         log.info("%s: %s", dataset.layout, counts)
@@ -56,13 +66,12 @@ class Preparation:
             names_by_reason[reason].append(name)
         for reason, names in names_by_reason.items():
             log.warning("left out %s and %d more: %s", names[0], len(names) - 1, reason)
-        examples = list(
-            map(self._checked, Extractor(*self._front_end, encoder).extract(dataset.samples))
-        )
+        extractor = Extractor(*self._front_end, encoder)
+        examples = list(map(self._checked, extractor.extract([dataset.samples[i] for i in wanted])))
         for example in examples:
             if example.problem:
                 log.warning("%s", example.problem)
-        return examples
+        return dict(zip(wanted, examples, strict=True))
 
     def _checked(self, example: Example) -> Example:
         if self._needs_movement and len(example.times_s) == 1:

@@ -1,7 +1,8 @@
 """Work on all cores, with a progress bar where someone is watching."""
 
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -15,6 +16,12 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
+def counting(items: Sequence[_Item], title: str) -> Iterable[_Item]:
+    """`items`, counted on a bar. Work that runs side by side has one bar for all of it."""
+    is_alone = threading.current_thread() is threading.main_thread()
+    return _with_bar(items, title, len(items)) if is_alone else items
+
+
 def in_parallel(
     work: Callable[[_Item], _Result], items: Sequence[_Item], title: str
 ) -> list[_Result]:
@@ -22,10 +29,11 @@ def in_parallel(
     pool = ThreadPoolExecutor(usable_cores())
     try:
         with threadpool_limits(1):
-            results, console = pool.map(work, items), Console(stderr=True)
-            hidden = not sys.stderr.isatty()
-            return list(
-                track(results, title, len(items), console=console, transient=True, disable=hidden)
-            )
+            return list(_with_bar(pool.map(work, items), title, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _with_bar(items: Iterable[_Item], title: str, count: int) -> Iterator[_Item]:
+    console, hidden = Console(stderr=True), not sys.stderr.isatty()
+    yield from track(items, title, count, console=console, transient=True, disable=hidden)

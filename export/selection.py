@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -73,6 +74,12 @@ def select_and_fit(
     columns = np.sort(rank_features(features, labels, seed)[:count])
     fitted, arrays = fit(np.arange(len(labels)), columns)
     return Selection(columns, fitted, arrays | {"sharpness": np.array(sharpness)}, accuracy)
+
+
+def held_out_figures(logits: Array, truths: Array) -> tuple[float, dict[str, Any]]:
+    """The sharpness for an artifact, and the entry for its card."""
+    accuracy = round(float(np.mean(logits.argmax(axis=1) == truths)), 4)
+    return calibrate(logits, truths)[1], {"inner_accuracy": accuracy}
 
 
 def calibrate(logits: Array, truths: Array) -> tuple[float, float]:

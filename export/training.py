@@ -8,14 +8,12 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.errors import DatasetError, UsageError
-from edgefer.edge.files import check_writable
+from edgefer.edge.device.board import usable_cores
+from edgefer.edge.errors import DatasetError
 from edgefer.export.datasets.dataset import Dataset, Sample
 from edgefer.export.preparation import Preparation
 from edgefer.export.recipes.registry import find_recipe
 from edgefer.export.settings import DATA_SETTINGS, SEED, parse_settings
-
-TRAINING_PARTS = {"train", "training"}
 
 
 def train(
@@ -25,16 +23,18 @@ def train(
     settings = parse_settings(assignments, {**recipe.settings, **SEED, **DATA_SETTINGS})
     preparation = Preparation(recipe, data, settings, exclude)
     # A dataset's own test part is never learned from, unless it is asked for by name.
-    for part in TRAINING_PARTS & {sample.part for sample in preparation.dataset.samples}:
+    if part := preparation.dataset.training_part:
         preparation.dataset = preparation.dataset.in_part(part)
     dataset = preparation.dataset
     check_classes(dataset)
     encoder = recipe.encoder(settings)
-    examples = [example for example in preparation.examples(encoder) if not example.problem]
+    found = preparation.examples(encoder, range(len(dataset.samples))).values()
+    examples = [example for example in found if not example.problem]
     used = replace(dataset, samples=[example.sample for example in examples])
     if lost := set(dataset.labels) - set(used.labels):
         raise DatasetError(f"no clip of {', '.join(sorted(lost))} is usable; mend or --exclude it")
-    with threadpool_limits(1, "blas"):  # on matrices this small, threads cost more than they save
+    # On small matrices, threads cost more than they save.
+    with threadpool_limits(usable_cores() if recipe.uses_all_cores(settings) else 1, "blas"):
         artifact = recipe.fit(examples, settings, encoder)
     subjects = (
         len({sample.subject for sample in used.samples}) if used.knows_subjects else "unknown"
@@ -54,13 +54,6 @@ def train(
 def check_classes(dataset: Dataset) -> None:
     if len(dataset.labels) < 2:
         raise DatasetError(f"the data has one class, {dataset.labels[0]}; at least two are needed")
-
-
-def check_target(path: Path, suffixes: Sequence[str]) -> None:
-    """Refuse, before the long work, a file that could not be written or might be an input."""
-    if path.suffix.lower() not in suffixes:
-        raise UsageError(f"the name {path} must end in {' or '.join(suffixes)}")
-    check_writable(path)
 
 
 def fingerprint(samples: Iterable[Sample]) -> str:

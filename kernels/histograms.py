@@ -1,4 +1,4 @@
-"""Histograms of orientation around landmarks: of gradients (HOG) and of optical flow (HOF).
+"""Histograms of orientation, around points or on a grid: of gradients (HOG) and of flow (HOF).
 
 Each pixel of the square around a point adds its vector's length to the bin of its direction. Bins
 are centred on their directions, from +x toward +y (down). Pixels outside the picture add nothing.
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgefer.kernels.jit import kernel, plain, summing_kernel
+from edgefer.kernels.jit import checked_grey, kernel, plain, summing_kernel
 
 Singles = NDArray[np.float32]
 LARGEST_RADIUS = 256
@@ -27,10 +27,21 @@ def gradient_histograms(image: ArrayLike, points: ArrayLike, *, radius: int, bin
     Returns:
         Shape (count, bins), not normalized.
     """
-    grey = np.asarray(image)
-    if grey.ndim != 2 or grey.dtype != np.uint8:
-        raise ValueError(f"the image must be 2-D uint8, not {grey.dtype} of shape {grey.shape}")
-    return _of_gradients(plain(grey, np.uint8), _checked(points, radius), radius, _edges(bins))
+    return _of_gradients(checked_grey(image), _checked(points, radius), radius, _edges(bins))
+
+
+def hog(image: ArrayLike, *, cell: int = 8, bins: int = 9) -> Singles:
+    """The same histograms on a grid of cells, in overlapping blocks of 2x2 under the L2-Hys norm.
+
+    As in scikit-image, the first bin starts at 0 degrees, where the others here are centred on it.
+
+    Returns:
+        Shape (cells down - 1, cells across - 1, 4 * bins).
+    """
+    grey = checked_grey(image)
+    if not 0 < 2 * cell <= min(grey.shape):
+        raise ValueError("the image must hold at least 2x2 cells")
+    return _in_blocks(_of_cells(grey, cell, _edges(bins, 1.0)))
 
 
 def flow_histograms(flow: ArrayLike, points: ArrayLike, *, radius: int, bins: int) -> Singles:
@@ -53,11 +64,11 @@ def _checked(points: ArrayLike, radius: int) -> Singles:
 
 
 @cache
-def _edges(bins: int) -> Singles:
+def _edges(bins: int, first_edge: float = 0.5) -> Singles:
     """The (cos, sin) of the upper edge of each bin in half a turn."""
     if bins < 1:
         raise ValueError("there must be at least one bin in half a turn")
-    angles = (np.arange(bins) + 0.5) * np.pi / bins
+    angles = (np.arange(bins) + first_edge) * np.pi / bins
     return np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
 
 
@@ -118,6 +129,56 @@ def _of_gradients(image: NDArray[Any], points: Singles, radius: int, edges: Sing
             count += right - left
         _vote(work, count, edges, histograms[point])
     return histograms
+
+
+@kernel
+def _of_cells(image: NDArray[Any], cell: int, edges: Singles) -> Singles:
+    height, width = image.shape
+    histograms = np.zeros((height // cell, width // cell, len(edges)), np.float32)
+    across, down = np.zeros(image.shape, np.float32), np.zeros(image.shape, np.float32)
+    for y in range(height):
+        row, out = image[y], across[y, 1:]
+        for x in range(width - 2):
+            out[x] = np.float32(row[x + 2]) - np.float32(row[x])
+    for y in range(height - 2):
+        above, below, out = image[y], image[y + 2], down[y + 1]
+        for x in range(width):
+            out[x] = np.float32(below[x]) - np.float32(above[x])
+    work = np.empty((4, cell * cell), np.float32)
+    for row_number in range(height // cell):
+        for column in range(width // cell):
+            for y in range(cell):
+                for x in range(cell):
+                    place = np.uintp(row_number * cell + y), np.uintp(column * cell + x)
+                    work[0, np.uintp(y * cell + x)] = across[place]
+                    work[1, np.uintp(y * cell + x)] = down[place]
+            _vote(work, cell * cell, edges, histograms[row_number, column])
+    return histograms
+
+
+@summing_kernel
+def _in_blocks(cells: Singles) -> Singles:
+    rows, columns, bins = cells.shape
+    blocks = np.empty((rows - 1, columns - 1, 4 * bins), np.float32)
+    flat = cells.ravel()
+    for row in range(rows - 1):
+        for column in range(columns - 1):
+            block = blocks[row, column]
+            for half in range(2):
+                pair, into = (
+                    flat[((row + half) * columns + column) * bins :],
+                    block[2 * half * bins :],
+                )
+                for place in range(2 * bins):
+                    into[place] = pair[place]
+            for ceiling in (np.float32(0.2), np.float32(1)):
+                total = np.float32(1e-10)
+                for place in range(len(block)):
+                    total += block[place] * block[place]
+                gain = np.float32(1) / np.sqrt(total)
+                for place in range(len(block)):
+                    block[place] = min(block[place] * gain, ceiling)
+    return blocks
 
 
 @kernel

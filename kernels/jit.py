@@ -29,3 +29,10 @@ def plain(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     """A contiguous, writable array: numba compiles anew for each other kind."""
     array = np.ascontiguousarray(values, dtype)
     return array if array.flags.writeable else array.copy()
+
+
+def checked_grey(image: ArrayLike) -> NDArray[np.uint8]:
+    grey = np.asarray(image)
+    if grey.ndim != 2 or grey.dtype != np.uint8:
+        raise ValueError(f"the image must be 2-D uint8, not {grey.dtype} of shape {grey.shape}")
+    return plain(grey, np.uint8)

@@ -84,3 +84,9 @@ def ckplus(tmp_path_factory, shapes):
 @pytest.fixture(scope="session")
 def clips(tmp_path_factory, demo):
     return made_data.write_clips(tmp_path_factory.mktemp("clips"), demo)
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory, faces):
+    shown = {label: faces[label] for label in ("anger", "happiness", "surprise")}
+    return made_data.write_photos(tmp_path_factory.mktemp("photos"), shown)

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from support import write_video
+from support import noisy, write_photo, write_video
 
 from edgefer.edge.faces.pose import upright_shape
 
@@ -49,4 +49,17 @@ def write_ckplus(root, shapes, subjects=6):
             )
             for number, points in enumerate(landmark_clip(shapes, label, subject, rng), 1):
                 np.savetxt(root / f"Landmarks/{sequence}/{stem}_{number:08}_landmarks.txt", points)
+    return root
+
+
+def write_photos(root, faces, subjects=3, count=3):
+    """LABEL/N.png and labels.csv; `faces` gives each label its demo frame."""
+    rng, rows = np.random.default_rng(0), ["path,label,subject"]
+    for label, frame in faces.items():
+        for number in range(subjects * count):
+            size = (296 + 24 * (number % subjects), 240)
+            picture = noisy(cv2.resize(frame, size, interpolation=cv2.INTER_AREA), rng, 4)
+            write_photo(root / label / f"{number}.png", picture)
+            rows.append(f"{label}/{number}.png,{label},s{number % subjects}")
+    (root / "labels.csv").write_text("\n".join(rows))
     return root

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -20,6 +21,7 @@ ROOT = Path(__file__).parent.parent
 STANDINS = ROOT / "tests/standins"
 EDGEFER = [sys.executable, "-m", "edgefer"]
 BACKGROUND = 70
+deep = pytest.mark.skipif(not find_spec("torch"), reason="needs the deep extra")
 
 
 def cli(*arguments, **options):

@@ -12,20 +12,37 @@ from edgefer.edge.cli import interrupts
 from edgefer.edge.cli.bench import bench
 from edgefer.edge.cli.classify import classify
 from edgefer.edge.cli.doctor import doctor
+from edgefer.edge.cli.enroll import enroll
+from edgefer.edge.cli.importing import import_
 from edgefer.edge.cli.info import info
 from edgefer.edge.cli.messages import silence_native_libraries, tell
 from edgefer.edge.cli.record import record
+from edgefer.edge.cli.report import report
 from edgefer.edge.cli.run import run
 from edgefer.edge.cli.service import service
-from edgefer.edge.cli.training import evaluate, train
+from edgefer.edge.cli.training import compare, evaluate, train
 from edgefer.edge.errors import EdgeferError, UsageError
 from edgefer.edge.extras import hide_scipy
 from edgefer.edge.limits import MOST_PIXELS
 from edgefer.edge.text import without_secrets
 
+_TRAINING = (train, evaluate, compare)
+
 
 @click.group(
-    commands=[run, classify, bench, info, doctor, record, train, evaluate, service],
+    commands=[
+        run,
+        classify,
+        bench,
+        info,
+        doctor,
+        record,
+        enroll,
+        report,
+        import_,
+        *_TRAINING,
+        service,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="edgefer")
@@ -35,7 +52,7 @@ def edgefer(context: click.Context) -> None:
 
     Start with `edgefer run --camera 0`, or `edgefer run --demo` without a camera.
     """
-    if context.invoked_subcommand not in (train.name, evaluate.name):
+    if context.invoked_subcommand not in [command.name for command in _TRAINING]:
         hide_scipy()
 
 

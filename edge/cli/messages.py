@@ -2,13 +2,24 @@
 
 import os
 import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edgefer.edge.text import printable
+
+if TYPE_CHECKING:
+    from edgefer.edge.artifact import Artifact
 
 
 def tell(message: object) -> None:
     """One line on standard error."""
     print(f"edgefer: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr, flush=True)
+
+
+def save_artifact(artifact: "Artifact", path: Path) -> None:
+    artifact.save(path)
+    size_kb = path.stat().st_size / 1000
+    print(printable(f"{path}: {size_kb:.0f} KB, labels {', '.join(artifact.labels)}"))
 
 
 def silence_native_libraries() -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -11,10 +12,15 @@ from edgefer.edge.limits import ENGINES, LARGEST_SIZE, MOST_THREADS, PRECISIONS,
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
-class _Size(click.ParamType):  # type: ignore[type-arg]  # generic only in newer Click
+class Size(click.ParamType):  # type: ignore[type-arg]  # generic only in newer Click
     name = "WxH"
 
+    def __init__(self, *, may_be_square: bool = False) -> None:
+        self._may_be_square = may_be_square
+
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[int, int]:
+        if self._may_be_square and value.isdecimal():
+            value = f"{value}x{value}"
         match = re.fullmatch(r"\s*(\d{1,5})\s*[xX\u00d7]\s*(\d{1,5})\s*", value)
         if match is None:
             self.fail(f"{value!r} is no size such as 640x480.", param, ctx)
@@ -33,6 +39,14 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Comman
     return apply
 
 
+PATH = click.Path(path_type=Path)
+
+
+def output(metavar: str, meaning: str) -> Callable[[_Command], _Command]:
+    return click.option("-o", "--output", type=PATH, required=True, metavar=metavar, help=meaning)
+
+
+artifact_output: Callable[[Any], Any] = output("FILE.efm", "The artifact.")
 model = click.option(
     "--model", default="default", metavar="M", help="default, geometry, or an .efm file."
 )
@@ -45,7 +59,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 view = _together(
     click.option(
         "--size",
-        type=_Size(),
+        type=Size(),
         metavar="WxH",
         help="Ask a camera for this; shrink other frames to fit.",
     ),
@@ -70,7 +84,10 @@ pipeline = _together(
         help="embedded, dlib, haar, yunet:FILE.",
     ),
     click.option(
-        "--landmarker", default="embedded", metavar="NAME[:FILE]", help="embedded or dlib:FILE."
+        "--landmarker",
+        default="embedded",
+        metavar="NAME[:FILE]",
+        help="embedded, dlib:FILE, facemesh:FILE.",
     ),
     click.option("--engine", type=click.Choice(ENGINES, False), help="What runs the networks."),
     click.option("--precision", type=click.Choice(PRECISIONS, False), help="Of the networks."),

@@ -34,7 +34,11 @@ class Run:
         self._failures = Failures()
         self._outputs = RunOutputs(settings, self._recognizer.labels, self._failures.report)
         self._view = View(
-            settings.size, settings.fps, settings.rotate, settings.flip, self._outputs.wants_colour
+            settings.size,
+            settings.fps,
+            settings.rotate,
+            settings.flip,
+            lambda: self._recognizer.reads_colour or self._outputs.wants_colour(),
         )
         self._source: Source | None = None
 

@@ -4,20 +4,20 @@ from pathlib import Path
 
 import click
 
-from edgefer.edge.cli import settings
+from edgefer.edge.cli import options, settings
 from edgefer.edge.cli.messages import tell
 from edgefer.edge.text import printable
-
-_PATH = click.Path(path_type=Path)
 
 
 @click.command()
 @click.argument("action", type=click.Choice(["print", "install"]))
 @click.option(
-    "--config", type=_PATH, metavar="FILE", help="Its settings (/etc/edgefer/config.toml)."
+    "--config", type=options.PATH, metavar="FILE", help="Its settings (/etc/edgefer/config.toml)."
 )
 @click.option("--user", metavar="NAME", help="Who it runs as (you, also under sudo).")
-@click.option("--root", type=_PATH, default="/", metavar="DIR", help="Install into this image.")
+@click.option(
+    "--root", type=options.PATH, default="/", metavar="DIR", help="Install into this image."
+)
 @click.pass_context
 def service(
     context: click.Context, action: str, config: Path | None, user: str | None, root: Path

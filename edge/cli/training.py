@@ -1,26 +1,47 @@
-"""`edgefer train` and `edgefer evaluate`: the only commands that reach into `export`."""
+"""`edgefer train`, `evaluate` and `compare`: the only commands that reach into `export`."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from edgefer.edge.cli import options
+from edgefer.edge.cli.messages import save_artifact
 from edgefer.edge.errors import UsageError
 from edgefer.edge.extras import needs_extra
-from edgefer.edge.text import printable
+from edgefer.edge.files import check_target
 
-_PATH = click.Path(path_type=Path)
+RECIPES_HELP = """\b
+Recipes for clips:  geometry-svm, geometry-knn, geometry-tree, geometry-mlp,
+                    hoghof-svm, vgg-lstm, fusion, bilstm
+For photos or clips: cnn, siamese, hog-svm, lbp-svm, glcm-svm, lpq-src
+
+DATA is a folder with a folder for each label, a CSV of path,label,subject, or a known dataset
+such as CK+.
+"""
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
 _set = click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Such as variant=paper."
 )
 _exclude = click.option("--exclude", multiple=True, metavar="LABEL", help="Leave this class out.")
+_split = click.option(
+    "--split",
+    type=click.Choice(["subject", "stratified"]),
+    help="For a recipe. By subject, where subjects are known.",
+)
 
 
-@click.command()
+def _plot(meaning: str) -> Callable[[Any], Any]:
+    return click.option("--plot", type=options.PATH, metavar="FILE.png", help=meaning)
+
+
+@click.command(epilog=RECIPES_HELP)
 @click.argument("recipe")
-@click.argument("data", type=_PATH, required=False)
-@click.option("-o", "--output", type=_PATH, required=True, metavar="FILE.efm", help="The artifact.")
+@click.argument("data", type=options.PATH, required=False)
+@options.artifact_output
 @_set
 @_exclude
 @click.option(
@@ -34,67 +55,88 @@ def train(
     assignments: tuple[str, ...],
     exclude: tuple[str, ...],
 ) -> None:
-    """Train a model on labelled clips.
-
-    RECIPE is geometry-svm, geometry-knn, geometry-tree, geometry-mlp, hoghof-svm, vgg-lstm or
-    fusion. DATA is a folder with a folder for each label,
-    a CSV of path,label,subject, or a known dataset such as CK+.
-    """
+    """Train a model on labelled clips or photos."""
     if untrained == (data is not None):
         raise click.UsageError("Give either DATA or --untrained.")
+    check_target(output, [".efm"])
     with needs_extra("train"):
         from edgefer.export import training
         from edgefer.export.untrained import make_untrained
 
-    training.check_target(output, [".efm"])
     artifact = (
         training.train(recipe, data, assignments, exclude)
         if data
         else make_untrained(recipe, assignments)
     )
-    artifact.save(output)
-    size_kb = output.stat().st_size / 1000
-    click.echo(printable(f"{output}: {size_kb:.0f} KB, labels {', '.join(artifact.labels)}"))
+    save_artifact(artifact, output)
 
 
-@click.command()
+@click.command(epilog=RECIPES_HELP)
 @click.argument("what", metavar="(M | RECIPE)")
-@click.argument("data", type=_PATH)
-@click.option(
-    "--split",
-    type=click.Choice(["subject", "stratified"]),
-    help="For a recipe. By subject, where subjects are known.",
-)
+@click.argument("data", type=options.PATH)
+@_split
 @_set
 @_exclude
-@click.option("--plot", type=_PATH, metavar="FILE.png", help="Draw the confusion matrix.")
+@_plot("Draw the confusion matrix.")
 @options.as_json
-def evaluate(
-    what: str,
-    data: Path,
-    split: str | None,
-    assignments: tuple[str, ...],
-    exclude: tuple[str, ...],
-    plot: Path | None,
-    as_json: bool,
-) -> None:
+def evaluate(what: str, data: Path, plot: Path | None, as_json: bool, **protocol: Any) -> None:
     """Score a model on labelled data, or cross-validate a recipe on it."""
+    _check_plot(plot, data)
+    with needs_extra("train"):
+        from edgefer.export.evaluation import evaluate
+        from edgefer.export.presentation import print_report, save_confusion_picture
+
+    _show(evaluate(what, data, **protocol), as_json, print_report, plot, save_confusion_picture)
+
+
+@click.command(epilog=RECIPES_HELP)
+@click.argument("data", type=options.PATH)
+@click.argument("names", metavar="RECIPE...", nargs=-1, required=True)
+@_split
+@_set
+@_exclude
+@_plot("Draw accuracy against latency.")
+@options.as_json
+def compare(
+    data: Path, names: tuple[str, ...], plot: Path | None, as_json: bool, **protocol: Any
+) -> None:
+    """Compare recipes on the same folds: accuracy, latency and size.
+
+    A RECIPE may have settings of its own, as hog-svm:variant=paper has. A trained model, such as
+    default or an .efm file, may stand among them.
+    """
+    _check_plot(plot, data)
+    with needs_extra("train"):
+        from edgefer.export.comparison import compare
+        from edgefer.export.comparison_views import print_comparison, save_comparison_picture
+
+    _show(
+        compare(data, names, **protocol), as_json, print_comparison, plot, save_comparison_picture
+    )
+
+
+def _check_plot(plot: Path | None, data: Path) -> None:
     from edgefer.edge.sources.photos import is_photo
 
-    with needs_extra("train"):
-        from edgefer.export import evaluation, presentation, training
-
     if plot:
-        training.check_target(plot, presentation.PICTURE_SUFFIXES)
+        check_target(plot, PICTURE_SUFFIXES)
         # There it could replace a photo, and would be taken for one by the next run.
         folder = (data if data.is_dir() else data.parent).resolve()
         if is_photo(plot) and folder in plot.resolve().parents[1:]:
             raise UsageError(f"--plot {plot} lies among the data; put it elsewhere")
-    report = evaluation.evaluate(what, data, split, assignments, exclude)
+
+
+def _show(
+    report: dict[str, Any],
+    as_json: bool,
+    print_tables: Callable[[dict[str, Any]], None],
+    plot: Path | None,
+    draw: Callable[[dict[str, Any], Path], None],
+) -> None:
     if as_json:
         click.echo(json.dumps(report))
     else:
-        presentation.print_report(report)
+        print_tables(report)
     if plot:
         with needs_extra("train"):
-            presentation.save_confusion_picture(report, plot)
+            draw(report, plot)

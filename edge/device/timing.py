@@ -103,7 +103,7 @@ def time_model(
     """
     _check_memory(recognizer_options["model"])
     recognizer = Recognizer(**recognizer_options, for_timing=True)
-    wanted = View(**view, wants_colour=lambda: False)
+    wanted = View(**view, wants_colour=lambda: recognizer.reads_colour)
     with closing(
         looped(source, wanted) if camera is None else open_camera(camera, wanted)
     ) as frames:

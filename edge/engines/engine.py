@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
@@ -15,6 +15,17 @@ Network: TypeAlias = Callable[[Array], Array]
 """One input to one output, both without a batch axis, channels first."""
 
 SUFFIXES = {"onnx": "onnx", "litert": "tflite"}
+
+
+class Signature(NamedTuple):
+    """What a network's file says of its inputs and its first output. A free axis is 0."""
+
+    inputs: list[tuple[int, ...]]
+    input_type: str
+    output: tuple[int, ...]
+    input_quantization: tuple[float, int] = (1.0, 0)
+    """The scale and zero point by which integers stand for real values."""
+    output_quantization: tuple[float, int] = (1.0, 0)
 
 
 @dataclass(frozen=True)

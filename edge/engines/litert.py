@@ -1,5 +1,6 @@
 """Networks on LiteRT, or on tflite-runtime, its earlier name."""
 
+import threading
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from edgefer.edge.arrays import Array
-from edgefer.edge.engines.engine import Network
+from edgefer.edge.engines.engine import Network, Signature
 from edgefer.edge.errors import ModelError
 from edgefer.edge.extras import needs_extra
 
@@ -26,9 +27,26 @@ def _interpreter_class() -> Any:
     return Interpreter
 
 
+def signature(content: bytes) -> Signature:
+    interpreter = _interpreter_class()(model_content=content)
+    inlets, outlet = interpreter.get_input_details(), interpreter.get_output_details()[0]
+    shapes = [tuple(end["shape_signature"].clip(0).tolist()) for end in (*inlets, outlet)]
+    steps = [(end["quantization"][0] or 1.0, end["quantization"][1]) for end in (inlets[0], outlet)]
+    return Signature(shapes[:-1], np.dtype(inlets[0]["dtype"]).name, shapes[-1], *steps)
+
+
+def parameter_count(content: bytes) -> int:
+    """The sizes of the tensors that are neither an input nor any operation's result."""
+    interpreter = _interpreter_class()(model_content=content)
+    computed = {index for node in interpreter._get_ops_details() for index in node["outputs"]}
+    computed |= {inlet["index"] for inlet in interpreter.get_input_details()}
+    tensors = interpreter.get_tensor_details()
+    return sum(int(tensor["shape"].prod()) for tensor in tensors if tensor["index"] not in computed)
+
+
 def load(content: bytes, threads: int) -> Network:
     """The file takes and gives pictures with their channels last."""
-    interpreter_class = _interpreter_class()
+    interpreter_class, turn = _interpreter_class(), threading.Lock()
 
     # Resizing an interpreter repacks its weights, so each level of a pyramid keeps its own.
     @lru_cache(KEPT_SHAPES)
@@ -42,10 +60,11 @@ def load(content: bytes, threads: int) -> Network:
 
     def run(values: Array) -> Array:
         batch = (values.transpose(1, 2, 0) if values.ndim == 3 else values)[None]
-        interpreter, inlet, outlet, dtype = prepared(batch.shape)
-        interpreter.set_tensor(inlet, batch.astype(dtype))
-        interpreter.invoke()
-        result: Array = interpreter.get_tensor(outlet)[0]
+        with turn:  # training finds faces on several threads, and an interpreter serves one
+            interpreter, inlet, outlet, dtype = prepared(batch.shape)
+            interpreter.set_tensor(inlet, batch.astype(dtype))
+            interpreter.invoke()
+            result: Array = interpreter.get_tensor(outlet)[0]
         return result.transpose(2, 0, 1) if result.ndim == 3 else result
 
     prepared(())  # a damaged file fails now, not on the first frame

@@ -1,14 +1,17 @@
 """Networks on onnxruntime."""
 
 import os
+from typing import Any
 
 import onnxruntime
 
 from edgefer.edge.arrays import Array
-from edgefer.edge.engines.engine import Network
+from edgefer.edge.engines.engine import Network, Signature
+
+_TYPE_NAMES = {"float": "float32", "double": "float64"}
 
 
-def load(content: bytes, threads: int) -> Network:
+def _session(content: bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
@@ -18,9 +21,21 @@ def load(content: bytes, threads: int) -> Network:
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
-    session = onnxruntime.InferenceSession(
+    return onnxruntime.InferenceSession(
         content, options, providers=["CPUExecutionProvider"], enable_fallback=False
     )
+
+
+def signature(content: bytes) -> Signature:
+    session = _session(content, 1)
+    ends = [*session.get_inputs(), session.get_outputs()[0]]
+    shapes = [tuple(max(n, 0) if isinstance(n, int) else 0 for n in end.shape) for end in ends]
+    kind = ends[0].type.removeprefix("tensor(").removesuffix(")")
+    return Signature(shapes[:-1], _TYPE_NAMES.get(kind, kind), shapes[-1])
+
+
+def load(content: bytes, threads: int) -> Network:
+    session = _session(content, threads)
     input_name, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
 
     def run(values: Array) -> Array:

@@ -7,12 +7,14 @@ from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import ModelError, UsageError
 from edgefer.edge.faces import third_party
 from edgefer.edge.faces.detector import EmbeddedDetector
+from edgefer.edge.faces.facemesh import FaceMeshLandmarker
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.interfaces import Detector, Landmarker
 from edgefer.edge.faces.landmarker import EmbeddedLandmarker
 from edgefer.edge.limits import MOST_FACES
 
 EMBEDDED = "embedded"
+LANDMARKERS = (EMBEDDED, "dlib", "facemesh")
 
 
 def build_finder(
@@ -29,7 +31,7 @@ def check_landmarker(artifact: Artifact, kind: str) -> None:
     if not artifact.accepts(kind):
         raise ModelError(
             f"{artifact.name} was trained on {artifact.landmarker} landmarks, and its recipe does "
-            f"not tolerate {kind} ones; use the same landmarker, or train it again with this one"
+            f"not tolerate {kind} ones; name that --landmarker, or train it again with this one"
         )
 
 
@@ -63,4 +65,6 @@ def _landmarker(choice: str, engine: Engine) -> Landmarker:
             return embedded
         case "dlib", Path() as file:
             return third_party.DlibLandmarker(file, embedded)
-    raise UsageError(f"the landmarker must be embedded or dlib:FILE, not {choice}")
+        case "facemesh", Path() as file:
+            return FaceMeshLandmarker(file, embedded, engine.threads)
+    raise UsageError(f"the landmarker must be embedded, dlib:FILE or facemesh:FILE, not {choice}")

@@ -54,7 +54,7 @@ class EmbeddedDetector:
         return detections
 
     def _scan(self, level: Image, image: Image) -> list[Detection]:
-        cells = self._network(level[None])
+        cells = self._network(cv2.LUT(level, grid.LOG_LEVELS)[None])
         rows, columns = np.nonzero(cells[0] > self._least_logit)
         best = np.argsort(-cells[0, rows, columns])[:MOST_CELLS]
         step_x, step_y = image.shape[1] / level.shape[1], image.shape[0] / level.shape[0]

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from edgefer.edge.arrays import Image, Points
-from edgefer.edge.faces.interfaces import Detector, Landmarker
+from edgefer.edge.faces.interfaces import Detector, Landmarker, SeenFace
 from edgefer.edge.faces.pose import Pose, cropped_pose, tracking_pose
 
 PHOTO_SHORT_SIDE = 540
@@ -26,6 +26,10 @@ class Sighting(NamedTuple):
     landmarks: Points
     pose: Pose
     presence: float
+    mesh: Points | None
+
+    def seen(self, image: Image, memory: dict[str, Any], time_s: float = 0.0) -> SeenFace:
+        return SeenFace(image, self.landmarks, memory, time_s, self.mesh)
 
 
 @dataclass
@@ -71,13 +75,13 @@ class FaceFinder:
     def _settle(self, image: Image, pose: Pose, tolerance: float) -> Sighting:
         """Landmarks are best in a well-placed crop, so a crop that was far off is cut again."""
         for _ in range(MOST_PASSES):
-            landmarks, presence = self.landmarker.locate(image, pose)
+            landmarks, presence, mesh = self.landmarker.locate(image, pose)
             last, pose = pose, tracking_pose(landmarks)
             shift = (abs(pose.centre - last.centre) + abs(pose.axis - last.axis) / 2) / pose.side
             if shift < tolerance or presence < PRESENCE_TO_RETRY:
                 break
         # A crop that followed every tremor of the landmarks would feed that tremor back.
-        return Sighting(landmarks, last if shift < STEADY_SHIFT else pose, presence)
+        return Sighting(landmarks, last if shift < STEADY_SHIFT else pose, presence, mesh)
 
 
 def _is_taken(pose: Pose, taken: Sequence[Pose]) -> bool:

@@ -1,9 +1,11 @@
-"""What the tracker needs from a detector and from a landmarker."""
+"""What the tracker needs from a detector and a landmarker, and what it hands to a model."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from edgefer.edge.arrays import Image, Points
 from edgefer.edge.faces.pose import Pose
+
+MESH_POINTS = 468
 
 
 class Detection(NamedTuple):
@@ -16,6 +18,19 @@ class Fit(NamedTuple):
     landmarks: Points
     presence: float
     """From 0 to 1: how sure it is that a face is there."""
+    mesh: Points | None = None
+    """FaceMesh's own points, from which `landmarks` were taken."""
+
+
+class SeenFace(NamedTuple):
+    """One face in one frame."""
+
+    image: Image
+    landmarks: Points
+    memory: dict[str, Any]
+    """It starts empty and stays with the face, for what its next frame needs of this one."""
+    time_s: float = 0.0
+    mesh: Points | None = None
 
 
 class Detector(Protocol):
@@ -26,6 +41,7 @@ class Detector(Protocol):
 class Landmarker(Protocol):
     kind: str
     """The name that an artifact records for these landmarks."""
+    reads_colour: bool
 
     def locate(self, image: Image, pose: Pose) -> Fit:
         """The landmarks of the face whose `tracking_pose` is near `pose`."""

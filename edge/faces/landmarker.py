@@ -13,6 +13,7 @@ class EmbeddedLandmarker:
     """Its network gives 68 points in the square's own units, then a logit for "a face is here"."""
 
     kind = "embedded"
+    reads_colour = False
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         self._network = engine.load(artifact, "landmarker")

@@ -109,23 +109,27 @@ def to_grey(image: Image) -> Image:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
-def halve_for(grey: Image, step: float) -> tuple[Image, int]:
+def to_colour(image: Image) -> Image:
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def halve_for(image: Image, step: float) -> tuple[Image, int]:
     """Halve a picture until sampling every `step`th original pixel no longer aliases.
 
     Returns the picture and the factor by which it shrank.
     """
     factor = 1
-    while step > 1.5 * factor and min(grey.shape) >= 2:
-        height, width = grey.shape[0] // 2, grey.shape[1] // 2
+    while step > 1.5 * factor and min(image.shape[:2]) >= 2:
+        height, width = image.shape[0] // 2, image.shape[1] // 2
         # Exact halves take OpenCV's vectorized path.
-        even = grey[: 2 * height, : 2 * width]
-        grey = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        even = image[: 2 * height, : 2 * width]
+        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
         factor *= 2
-    return grey, factor
+    return image, factor
 
 
-def crop(image: Image, pose: Pose, size: int) -> Image:
-    """The square at `pose` as `size` x `size` grey pixels. Edges are repeated outside the picture.
+def crop(image: Image, pose: Pose, size: int, *, colour: bool = False) -> Image:
+    """The square at `pose` as `size` x `size` pixels, grey or BGR. The picture's edges repeat.
 
     Only the pixels under the square are touched, so the cost does not grow with the frame.
     """
@@ -137,7 +141,8 @@ def crop(image: Image, pose: Pose, size: int) -> Image:
     top = min(max(int(centre.imag - reach), 0), height - 1)
     right = max(int(centre.real + reach) + 1, left + 1)
     bottom = max(int(centre.imag + reach) + 1, top + 1)
-    region, factor = halve_for(to_grey(image[top:bottom, left:right]), abs(step))
+    region = image[top:bottom, left:right]
+    region, factor = halve_for(to_colour(region) if colour else to_grey(region), abs(step))
     first_pixel = centre - step * (size - 1) * (0.5 + 0.5j) - complex(left, top)
     origin = (first_pixel - (factor - 1) * (0.5 + 0.5j)) / factor
     step /= factor

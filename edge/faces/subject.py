@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array
 from edgefer.edge.faces.finder import FaceFinder
+from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.tracker import Tracker
 from edgefer.edge.sources.frame import Frame
 
@@ -35,7 +36,7 @@ class SubjectGatherer:
     def __init__(
         self,
         finder: FaceFinder,
-        describe: Callable[[Image, Points, dict[str, Any]], Array],
+        describe: Callable[[SeenFace], Array],
         *,
         cropped: bool = False,
     ) -> None:
@@ -55,7 +56,9 @@ class SubjectGatherer:
                 self._appearances[face_id] = _Appearance()
             face = self._appearances[face_id]
             if face.seen % face.stride == 0:
-                face.features.append(self._describe(image, sighting.landmarks, face.memory))
+                face.features.append(
+                    self._describe(sighting.seen(image, face.memory, frame.time_s))
+                )
                 face.times_s.append(frame.time_s)
                 if len(face.features) > MOST_KEPT_FRAMES:
                     del face.features[1::2], face.times_s[1::2]
@@ -65,12 +68,17 @@ class SubjectGatherer:
 
     def subject(self) -> tuple[Array, Array] | None:
         """The features and times of the frames that show the face; None if none was seen."""
+        best = max(self._staying(), key=lambda face: face.summed_sides / face.seen, default=None)
+        return (np.stack(best.features), np.array(best.times_s)) if best else None
+
+    @property
+    def staying_count(self) -> int:
+        return len(self._staying())
+
+    def _staying(self) -> list[_Appearance]:
         faces = self._appearances.values()
-        if not faces:
-            return None
-        enough = STAYING_SHARE * max(face.seen for face in faces)
-        best = max((f for f in faces if f.seen >= enough), key=lambda f: f.summed_sides / f.seen)
-        return np.stack(best.features), np.array(best.times_s)
+        enough = STAYING_SHARE * max((face.seen for face in faces), default=0)
+        return [face for face in faces if face.seen >= enough]
 
     def _forget_passers_by(self) -> None:
         departed = self._appearances.keys() - {track.id for track in self._tracker.tracks}

@@ -113,6 +113,7 @@ class DlibLandmarker:
     """dlib's predictor cannot tell whether a face is there, so `guide` does that and places it."""
 
     kind = "dlib"
+    reads_colour = False
     # dlib rounds its points to whole pixels, so it gets a large crop.
     _SIZE, _BOX = 256, (33, 20, 223, 210)
 
@@ -120,7 +121,7 @@ class DlibLandmarker:
         self._predict, self._guide = load_dlib_predictor(file), guide
 
     def locate(self, image: Image, pose: Pose) -> Fit:
-        rough, presence = self._guide.locate(image, pose)
+        rough, presence, _ = self._guide.locate(image, pose)
         pose = tracking_pose(rough)
         points = self._predict(crop(image, pose, self._SIZE), self._BOX)
         return Fit(pose.to_picture((points + 0.5) / self._SIZE - 0.5), presence)

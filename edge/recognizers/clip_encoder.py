@@ -5,9 +5,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array, Image
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.pose import LANDMARK_COUNT, Pose, aligned_pose, crop, upright_shape
 from edgefer.edge.recognizers.movement import MovementGauge
 from edgefer.kernels import flow_histograms, gradient_histograms
@@ -33,6 +34,8 @@ class ClipEncoder:
     frames is then a difference, whatever the frame rate and whichever frames were left out.
     """
 
+    keeps_pictures = False
+
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         self.artifact, settings = artifact, artifact.preprocessing
         self._as_paper = settings["variant"] == "paper"
@@ -48,7 +51,8 @@ class ClipEncoder:
             ]
         )
 
-    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array:
+    def describe(self, seen: SeenFace) -> Array:
+        image, landmarks, memory = seen.image, seen.landmarks, seen.memory
         record, (centre, axis) = np.zeros((), self._record), aligned_pose(landmarks)
         record["landmarks"] = landmarks
         if self._size:

@@ -1,12 +1,11 @@
 """`hoghof-svm`, `vgg-lstm` and `fusion`: a linear SVM on histograms, an LSTM's vector, or both."""
 
-from typing import Any
-
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.recognizers.clip_encoder import HOF_LENGTH, STEPS, ClipEncoder, unit
 from edgefer.edge.recognizers.heads import load_head
 from edgefer.edge.recognizers.model import softmax
@@ -49,8 +48,8 @@ class FusionModel(SequenceModel):
         self._lstm = engine.load(artifact, "lstm") if has_lstm else None
         self._head = load_head("linear", artifact.arrays)
 
-    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array:
-        return self._encoder.describe(image, landmarks, memory)
+    def describe(self, face: SeenFace) -> Array:
+        return self._encoder.describe(face)
 
     def landmarks_in(self, features: Array) -> Points:
         return features["landmarks"]

@@ -6,14 +6,16 @@ from typing import TypeAlias
 import numpy as np
 
 from edgefer.edge.arrays import Array
-from edgefer.kernels import CosineIndex
+from edgefer.kernels import CosineIndex, VectorTable
 
 Head: TypeAlias = Callable[[Array], Array]
 """From features to a calibrated logit for each label."""
 
+SPARSITY = 30
+
 
 def load_head(kind: str, arrays: Mapping[str, Array]) -> Head:
-    decide = {"linear": _linear, "knn": _nearest, "tree": _tree, "mlp": _perceptron}[kind](arrays)
+    decide = _KINDS[kind](arrays)
     scale, offset, sharpness = arrays["scale"], arrays["offset"], float(arrays["sharpness"])
     return lambda features: sharpness * decide(np.asarray(features * scale + offset, np.float32))
 
@@ -45,3 +47,61 @@ def _tree(arrays: Mapping[str, Array]) -> Head:
 def _perceptron(arrays: Mapping[str, Array]) -> Head:
     weights, bias, output = arrays["hidden_weights"], arrays["hidden_bias"], _linear(arrays)
     return lambda features: output(np.maximum(features @ weights + bias, 0))
+
+
+def _radial(arrays: Mapping[str, Array]) -> Head:
+    """An SVM with a Gaussian kernel for each pair of labels. They vote, and margins break ties."""
+    table, gamma = VectorTable(arrays["vectors"]), float(arrays["gamma"])
+    pairs, margins_of = arrays["pairs"], _linear(arrays)
+
+    def decide(features: Array) -> Array:
+        squares = table.squares - 2 * table.products(features) + features @ features
+        margins = margins_of(np.exp(-gamma * squares))
+        sums = margins @ pairs
+        votes = np.sign(margins) @ pairs / 2
+        return np.asarray(votes + sums / (3 * (np.abs(sums) + 1)))
+
+    return decide
+
+
+def _sparse(arrays: Mapping[str, Array]) -> Head:
+    """Wright et al. 2009: the label whose share of a sparse code leaves the least residual."""
+    table, labels = VectorTable(arrays["vectors"]), arrays["vector_labels"]
+    projection, owners = arrays.get("projection"), np.eye(labels.max() + 1)
+
+    def decide(features: Array) -> Array:
+        query = features if projection is None else features @ projection
+        query = query / (np.linalg.norm(query) + 1e-9)
+        chosen = matching_pursuit(table, query)
+        atoms = table.vectors[chosen].astype(float)
+        code = np.linalg.lstsq(atoms.T, query, rcond=None)[0]
+        return np.asarray(-np.linalg.norm(query - owners[labels[chosen]].T * code @ atoms, axis=1))
+
+    return decide
+
+
+def matching_pursuit(table: VectorTable, query: Array) -> list[int]:
+    """The vectors that orthogonal matching pursuit takes, up to `SPARSITY`, for a unit query."""
+    chosen: list[int] = []
+    residual, basis = query.astype(np.float32), np.zeros((SPARSITY, len(query)), np.float32)
+    for direction in basis:
+        fits = np.abs(table.products(residual)) * table.inverse_lengths
+        best = int(fits.argmax())
+        if fits[best] < 1e-4:
+            break
+        chosen.append(best)
+        atom = table.vectors[best].astype(np.float32)
+        atom -= basis @ atom @ basis
+        direction[:] = atom / np.linalg.norm(atom)
+        residual -= residual @ direction * direction
+    return chosen
+
+
+_KINDS = {
+    "linear": _linear,
+    "knn": _nearest,
+    "tree": _tree,
+    "mlp": _perceptron,
+    "rbf": _radial,
+    "sparse": _sparse,
+}

@@ -7,15 +7,21 @@ import numpy as np
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import EdgeferError, ModelError
+from edgefer.edge.faces.interfaces import MESH_POINTS, SeenFace
 from edgefer.edge.faces.pose import LANDMARK_COUNT
 from edgefer.edge.recognizers.model import Model
 
 # Imported on demand, so that numba is loaded only for the models that use it.
 RECOGNIZERS = {
+    "bilstm": "bilstm:BiLstmModel",
     "fusion": "fusion:FusionModel",
     "geometry": "geometry:GeometryModel",
+    "imported": "imported:ImportedModel",
     "network": "network:NetworkModel",
+    "personal": "personal:PersonalModel",
     "shape": "shape:ShapeModel",
+    "siamese": "siamese:SiameseModel",
+    "texture": "texture:TextureModel",
 }
 
 
@@ -49,10 +55,11 @@ def _try_out(model: Model) -> None:
     if len({label for label in model.labels if isinstance(label, str)}) < max(len(model.labels), 2):
         raise ValueError("it needs two or more different labels")
     image = np.arange(64 * 64).astype(np.uint8).reshape(64, 64)
-    angles = np.arange(2 * 2 * LANDMARK_COUNT, dtype=np.float32) ** 2
-    shapes = 32 + 20 * np.sin(angles).reshape(2, LANDMARK_COUNT, 2)
+    angles = np.arange(2 * 2 * MESH_POINTS, dtype=np.float32) ** 2
+    meshes = (32 + 20 * np.sin(angles).reshape(2, MESH_POINTS, 2)).repeat(4, axis=0)
     memory: dict[str, object] = {}
-    features = np.stack([model.describe(image, shapes[frame // 4], memory) for frame in range(8)])
+    faces = [SeenFace(image, m[:LANDMARK_COUNT], memory, n / 30, m) for n, m in enumerate(meshes)]
+    features = np.stack(list(map(model.describe, faces)))
     follower = model.follow()
     followed = [follower.update(row, frame / 30) for frame, row in enumerate(features)]
     for scores in (model.score_clip(features, np.arange(8) / 30), *followed):

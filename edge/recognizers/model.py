@@ -1,13 +1,13 @@
 """What the pipeline needs from a model."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.labels import NEUTRAL
 from edgefer.edge.results import Stretch
 
@@ -31,6 +31,9 @@ class Model(ABC):
 
     reads_pixels = False
     """False where `describe` is left as it is, so that landmarks are all that the model needs."""
+    reads_colour = False
+    keeps_pictures = False
+    """No model's summary shows a face, so any may be cached."""
     needs_movement = False
     skips_rest = True
     """Turned off for timing, so that a clip without movement costs the whole work too."""
@@ -44,12 +47,9 @@ class Model(ABC):
         self.labels = artifact.labels
         self.neutral = self.labels.index(NEUTRAL) if NEUTRAL in self.labels else None
 
-    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array:
-        """The features of one face in one frame; computed once, whatever they are used for.
-
-        `memory` starts empty and stays with the face, for what its next frame needs of this one.
-        """
-        return landmarks
+    def describe(self, face: SeenFace) -> Array:
+        """The features of one face in one frame; computed once, whatever they are used for."""
+        return face.landmarks
 
     @abstractmethod
     def score_photo(self, features: Array) -> Array | None:

@@ -1,29 +1,32 @@
 """A network that names the expression of one aligned face, as `default` does."""
 
-from typing import Any
-
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.arrays import Array, Image
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.faces.pose import aligned_pose, crop
-from edgefer.edge.recognizers.model import Model, peak_scores, softmax
+from edgefer.edge.faces.cutting import FaceCutter
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.recognizers.model import softmax
+from edgefer.edge.recognizers.photo import PhotoModel
 
 
-class NetworkModel(Model):
-    reads_pixels = True
+class NetworkModel(PhotoModel):
+    """The network gives a logit for each label. That of `default` adds its trunk's features."""
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         self._network = engine.load(artifact, "expression")
-        self._size: int = artifact.preprocessing["size"]
-        self._offsets = artifact.arrays["logit_offsets"]
+        self._cut, self._offsets = (
+            FaceCutter(artifact.preprocessing),
+            artifact.arrays["logit_offsets"],
+        )
 
-    def describe(self, image: Image, landmarks: Points, memory: dict[str, Any]) -> Array:
-        logits = self._network(crop(image, aligned_pose(landmarks), self._size)[None])
-        return softmax(logits + self._offsets)
+    def encode(self, face: SeenFace) -> Image:
+        return self._cut(face)
 
-    def score_photo(self, features: Array) -> Array:
-        return features
+    def score(self, encoded: Image) -> Array:
+        return self.read(encoded)[0]
 
-    def score_clip(self, features: Array, times_s: Array) -> Array:
-        return peak_scores(features, self.neutral)
+    def read(self, pixels: Image) -> tuple[Array, Array]:
+        """The network's scores, and its features."""
+        output, count = self._network(pixels[None]), len(self._offsets)
+        return softmax(output[:count] + self._offsets), output[count:]

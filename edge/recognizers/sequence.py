@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class SequenceModel(Model):
         return None
 
     def follow(self) -> Follower:
-        return _StretchFinder(self)
+        return StretchFinder(self, self.score_clip)
 
     def likeness(self, change: Array) -> float:
         """The cosine between a change of signal and the nearest expression's."""
@@ -58,14 +59,14 @@ class _Moment(NamedTuple):
     signal: Array
 
 
-class _StretchFinder(Follower):
+class StretchFinder(Follower):
     """Waits for the face to leave its rest and settle, then classifies from there to the peak.
 
     The label stays while the face holds the expression, however long, and goes when it is back.
     """
 
-    def __init__(self, model: SequenceModel) -> None:
-        self._model = model
+    def __init__(self, model: SequenceModel, judge: Callable[[Array, Array], Array | None]) -> None:
+        self._model, self._judge = model, judge
         self._moments: deque[_Moment] = deque(maxlen=MOST_FRAMES)
         self._rest: _Moment | None = None
         self._judged: Array | None = None
@@ -124,7 +125,7 @@ class _StretchFinder(Follower):
             since_s = rest.time_s if is_deepening else now.time_s - PEAK_HOLDS_S
         moments = [rest, *(moment for moment in self._moments if moment.time_s > since_s)]
         times_s = np.array([moment.time_s for moment in moments])
-        self._scores = self._model.score_clip(np.stack([m.features for m in moments]), times_s)
+        self._scores = self._judge(np.stack([m.features for m in moments]), times_s)
         self._judged = now.signal
         decision_ms = 1000 * (time.perf_counter() - started)
         self.stretch = Stretch(rest.time_s, now.time_s, len(moments), decision_ms)

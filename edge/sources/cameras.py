@@ -10,9 +10,9 @@ from edgefer.edge.device.profiles import board_profile
 from edgefer.edge.errors import SourceError, UsageError
 from edgefer.edge.sources import jetson
 from edgefer.edge.sources.capture import UsbCamera, is_url
+from edgefer.edge.sources.folders import natural_order
 from edgefer.edge.sources.frame import View
 from edgefer.edge.sources.live import Feed, LiveSource
-from edgefer.edge.sources.photos import natural_order
 from edgefer.edge.sources.rpicam import pi_cameras
 
 VIDEO_NODES = Path("/sys/class/video4linux")

@@ -9,8 +9,9 @@ from edgefer.edge.artifact import EMBEDDED_FOLDER
 from edgefer.edge.errors import SourceError, UsageError
 from edgefer.edge.sources.cameras import open_camera
 from edgefer.edge.sources.capture import is_url, open_stream
+from edgefer.edge.sources.folders import visible_entries
 from edgefer.edge.sources.frame import Source, View
-from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in, visible_entries
+from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in
 from edgefer.edge.sources.video import is_video, open_video
 from edgefer.edge.text import without_secrets
 

@@ -1,7 +1,6 @@
 """Photos, folders of photos, and pictures that arrive as arrays."""
 
 import os
-import re
 from collections.abc import Callable, Generator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 from edgefer.edge.arrays import Image
 from edgefer.edge.errors import SourceError, UsageError
 from edgefer.edge.limits import ASSUMED_FPS, LONGEST_SIDE, MOST_PIXELS
+from edgefer.edge.sources.folders import visible_entries
 from edgefer.edge.sources.frame import Frame, RecordedSource, View
 
 PHOTO_SUFFIXES = {
@@ -22,21 +22,6 @@ _TOO_LARGE = f"the limit is {MOST_PIXELS // 10**6} megapixels, and {LONGEST_SIDE
 
 def is_photo(path: Path) -> bool:
     return path.suffix.lower() in PHOTO_SUFFIXES
-
-
-def natural_order(path: Path) -> list[str | int]:
-    """A sort key that puts frame2 before frame10."""
-    parts = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def visible_entries(folder: Path) -> list[Path]:
-    """A folder's content in natural order, without hidden files such as macOS's `._` twins."""
-    try:
-        entries = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    except OSError as error:
-        raise SourceError(f"cannot read {folder}: {error.strerror}") from error
-    return sorted(entries, key=lambda path: (natural_order(path), path.name))
 
 
 def photos_in(folder: Path) -> list[Path]:

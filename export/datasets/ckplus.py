@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from edgefer.edge.errors import DatasetError
-from edgefer.edge.sources.photos import photos_in, visible_entries
-from edgefer.export.datasets.dataset import Dataset, Sample, files_under, inner_folders, read_text
+from edgefer.edge.sources.folders import files_under, inner_folders, visible_entries
+from edgefer.edge.sources.photos import photos_in
+from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 
 LANDMARKER = "ck+"
 LABELS = ("neutral", "anger", "contempt", "disgust", "fear", "happiness", "sadness", "surprise")

@@ -1,16 +1,14 @@
 """Labelled samples, whatever layout they came in."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from edgefer.edge.arrays import Array, Image
 from edgefer.edge.errors import DatasetError, UsageError
 from edgefer.edge.labels import canonical_label
-from edgefer.edge.sources.photos import is_photo, visible_entries
-
-_CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+from edgefer.edge.sources.photos import is_photo
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,10 @@ class Dataset:
     def knows_subjects(self) -> bool:
         return all(sample.subject is not None for sample in self.samples)
 
+    @property
+    def training_part(self) -> str | None:
+        return next((s.part for s in self.samples if s.part in ("train", "training")), None)
+
     def without(self, labels: Sequence[str]) -> "Dataset":
         unwanted = set(map(canonical_label, labels))
         if unknown := unwanted - set(self.labels):
@@ -76,18 +78,6 @@ class Dataset:
         if not samples:
             raise DatasetError("no sample is left; exclude fewer labels")
         return replace(self, samples=samples)
-
-
-def inner_folders(folder: Path) -> list[Path]:
-    entries = visible_entries(folder)
-    return [path for path in entries if path.is_dir() and path.name.lower() not in _CLUTTER]
-
-
-def files_under(folder: Path, depth: int) -> Iterator[Path]:
-    """Files down to `depth` folders below. The limit also ends any loop of links."""
-    yield from (path for path in visible_entries(folder) if not path.is_dir())
-    for inner in inner_folders(folder) if depth else ():
-        yield from files_under(inner, depth - 1)
 
 
 def read_text(path: Path) -> str:

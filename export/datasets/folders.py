@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgefer.edge.labels import EXPRESSIONS, canonical_label, plain_name
-from edgefer.edge.sources.photos import is_photo, visible_entries
+from edgefer.edge.sources.folders import inner_folders, visible_entries
+from edgefer.edge.sources.photos import is_photo
 from edgefer.edge.sources.video import is_video
-from edgefer.export.datasets.dataset import Dataset, Sample, inner_folders
+from edgefer.export.datasets.dataset import Dataset, Sample
 
 PARTS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 DEEPEST = 3

@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from edgefer.edge.sources.folders import files_under
 from edgefer.edge.sources.photos import is_photo
 from edgefer.edge.sources.video import is_video
-from edgefer.export.datasets.dataset import Dataset, Sample, files_under
+from edgefer.export.datasets.dataset import Dataset, Sample
 
 _JAFFE = {
     "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happiness", "NE": "neutral",

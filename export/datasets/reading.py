@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from edgefer.edge.errors import DatasetError
-from edgefer.edge.sources.photos import visible_entries
+from edgefer.edge.sources.folders import inner_folders, visible_entries
 from edgefer.export.datasets.ckplus import read_ckplus
-from edgefer.export.datasets.dataset import Dataset, inner_folders
+from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.datasets.fer2013 import read_fer2013
 from edgefer.export.datasets.folders import read_folders
 from edgefer.export.datasets.named import read_named

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edgefer.edge.errors import DatasetError
 from edgefer.edge.labels import canonical_label, plain_name
-from edgefer.edge.sources.photos import visible_entries
+from edgefer.edge.sources.folders import visible_entries
 from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 
 DELIMITERS = ",;\t|"

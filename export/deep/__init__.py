@@ -1,1 +1,1 @@
-"""Pieces that every neural recipe shares. Needs the `deep` extra."""
+"""Pieces that every neural recipe shares. Most need the `deep` extra."""

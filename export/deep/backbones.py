@@ -2,48 +2,43 @@
 
 import contextlib
 import hashlib
-import itertools
 import logging
-from typing import Any
 
 import numpy as np
 import onnx
-import timm
-import torch
 from onnx.utils import Extractor
-from torch import Tensor, nn
 
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engines.engine import FLOAT, INT8
-from edgefer.edge.errors import ModelError, OutputError, UsageError
+from edgefer.edge.errors import ModelError, OutputError
+from edgefer.edge.extras import needs_extra
+from edgefer.edge.faces.demo import demo_faces
 from edgefer.edge.faces.pose import aligned_pose, crop
 from edgefer.edge.files import user_folder
-from edgefer.edge.recognizer import Recognizer
-from edgefer.edge.sources.opening import DEMO_CLIP, frames
-from edgefer.export.deep import onnx_export
 from edgefer.export.deep.augment import degrade
 
 log = logging.getLogger(__name__)
 
 EMBEDDED = "embedded"
 NAME = "backbone"
-LARGEST_FLOAT_BYTES = 20_000_000
-"""A larger backbone is kept in int8 alone."""
 
 
-def load_backbone(name: str, *, pretrained: bool = True, keep_float: bool = False) -> Artifact:
+def load_backbone(
+    name: str, *, pretrained: bool = True, keep_float: bool = False, map_size: int | None = None
+) -> Artifact:
     """`embedded`, or a timm name. The result has the networks, and `backbone_size`.
 
+    With `map_size`, a timm network takes pictures of that side and gives its last feature map.
     Exporting takes up to a minute, so the result is kept in the user's cache.
     """
     if name == EMBEDDED:
         return _embedded_trunk()
-    key = hashlib.sha256(ascii((name, pretrained, keep_float)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(ascii((name, pretrained, keep_float, map_size)).encode()).hexdigest()[:16]
     kept = user_folder("cache") / "backbones" / f"{key}.efm"
     with contextlib.suppress(ModelError):
         return load_artifact(kept)
-    backbone = _export(name, pretrained, keep_float)
+    backbone = _export(name, pretrained, keep_float, map_size)
     with contextlib.suppress(OSError, OutputError):
         kept.parent.mkdir(parents=True, exist_ok=True)
         backbone.save(kept)
@@ -66,47 +61,26 @@ def _embedded_trunk() -> Artifact:
     return _as_artifact(default.preprocessing["size"], networks)
 
 
-class _OnGrey(nn.Module):
-    def __init__(self, network: Any) -> None:
-        super().__init__()
-        self.network, settings = network, network.pretrained_cfg
-        self.mean, self.spread = (
-            nn.Parameter(255 * torch.tensor(settings[key]).view(1, -1, 1, 1))
-            for key in ("mean", "std")
-        )
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        features: Tensor = self.network((pixels - self.mean) / self.spread)
-        return features
-
-
-def _export(name: str, pretrained: bool, keep_float: bool) -> Artifact:
-    if not timm.is_model(name):
-        raise UsageError(f"the backbone must be {EMBEDDED} or a timm model's name, not {name}")
+def _export(name: str, pretrained: bool, keep_float: bool, map_size: int | None) -> Artifact:
+    with needs_extra("deep"):
+        from edgefer.export.deep.loop import seeded
+        from edgefer.export.deep.networks import export_networks
+        from edgefer.export.deep.pretrained import TimmNetwork
+    with seeded(0):
+        network = TimmNetwork(name, pretrained=pretrained, size=map_size, as_map=bool(map_size))
     log.info("preparing the backbone %s; this is done once", name)
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    torch.manual_seed(0)
-    try:
-        network: Any = timm.create_model(name, pretrained=pretrained, num_classes=0)
-    # A failed download surfaces as any of several HTTP libraries' errors.
-    except Exception as error:
-        raise ModelError(
-            f"cannot get the weights of {name} ({str(error).splitlines()[0][:120]}); "
-            "check the network, or choose another with --set backbone="
-        ) from error
-    size = network.pretrained_cfg["input_size"][-1]
-    samples = _calibration_faces(size)
-    model = onnx_export.to_onnx(_OnGrey(network), samples[0])
-    networks = {INT8.member(NAME): onnx_export.int8_onnx(model, samples, float_output=False)}
-    if keep_float or model.ByteSize() < LARGEST_FLOAT_BYTES:
-        networks[FLOAT.member(NAME)] = onnx_export.halved_onnx(model)
-    return _as_artifact(size, networks)
+    networks = export_networks(
+        NAME,
+        network,
+        _calibration_faces(network.size),
+        float_output=False,
+        keep_float=keep_float,
+        for_litert=False,
+    )
+    return _as_artifact(network.size, networks)
 
 
 def _calibration_faces(size: int) -> Array:
     """The demo face under harsh cameras. It depends on no dataset, so neither does the backbone."""
-    recognizer, rng, faces = Recognizer(), np.random.default_rng(0), []
-    for frame in itertools.islice(frames(DEMO_CLIP), 0, None, 10):
-        landmarks = recognizer.process_photo(frame.image).faces[0].landmarks
-        faces.append(degrade(crop(frame.image, aligned_pose(landmarks), size), rng))
-    return np.stack(faces)
+    rng, faces = np.random.default_rng(0), demo_faces(range(0, 240, 10))
+    return np.stack([degrade(crop(f.image, aligned_pose(f.landmarks), size), rng) for f in faces])

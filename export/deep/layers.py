@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -24,6 +25,17 @@ def convolutions(channels: int, plan: Sequence[tuple[int, int, int]]) -> nn.Sequ
         layers += [convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True)]
         channels = width
     return nn.Sequential(*layers)
+
+
+def dropped(values: Tensor, share: float, rng: np.random.Generator | None) -> Tensor:
+    """Dropout, alike for all steps of a sequence; without `rng`, nothing.
+
+    PyTorch's own generator would be shared by folds that run side by side, and lost on resuming.
+    """
+    if rng is None:
+        return values
+    shape = (len(values), *[1] * (values.ndim - 2), values.shape[-1])
+    return values * torch.from_numpy(rng.random(shape, np.float32) > share).to(values) / (1 - share)
 
 
 def dense(inputs: int, outputs: int) -> nn.Sequential:

@@ -1,10 +1,16 @@
-"""The training loop: schedule, mixed precision, progress and checkpoints."""
+"""The training loop: device, schedule, precision, progress, early stopping and checkpoints."""
 
+import copy
+import hashlib
 import logging
 import math
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,16 +18,33 @@ from timm.optim.muon import Muon
 from torch import Tensor, nn
 
 from edgefer.edge.arrays import Array
+from edgefer.edge.files import user_folder
+from edgefer.export.progress import counting
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT_EVERY_S = 120.0
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+CHECKPOINT_EVERY_S = 20.0
 WARM_UP_SHARE = 0.04
+_SEEDING = threading.Lock()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For building a network. Folds that run side by side share PyTorch's generator."""
+    with _SEEDING:
+        torch.manual_seed(seed)
+        yield
 
 
 def mixed_precision() -> torch.autocast:
     """bfloat16 where the processor has it; elsewhere it would be emulated, and slower."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    is_native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if DEVICE.type == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=is_native)
 
 
 def as_batch(images: Array) -> Tensor:
@@ -39,53 +62,107 @@ def muon(model: nn.Module, rate: float, weight_decay: float) -> torch.optim.Opti
     return Muon(groups, lr=rate, nesterov=True)
 
 
+@dataclass(frozen=True)
+class EarlyStop:
+    """Every `every` steps, take the `loss` on held-out data; stop after `patience` without gain."""
+
+    loss: Callable[[], float]
+    every: int
+    patience: int
+
+
+@contextmanager
+def checkpoint_for(settings: object, *data: Array) -> Iterator[Path]:
+    """A file in the user's cache that the same work finds again, until the block succeeds."""
+    key = hashlib.sha256(ascii(settings).encode())
+    for array in data:
+        key.update(np.ascontiguousarray(array).data)
+    path = user_folder("cache") / "checkpoints" / f"{key.hexdigest()[:32]}.pt"
+    yield path
+    with suppress(OSError):
+        path.unlink()
+
+
 def fit(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
     batch_loss: Callable[[np.random.Generator], Tensor],
     *,
     steps: int,
+    seed: int = 0,
+    anneal: bool = True,
+    early_stop: EarlyStop | None = None,
     checkpoint: Path | None = None,
     report: Callable[[], str] = str,
-) -> None:
-    """Train for `steps` batches, resuming from `checkpoint`, and leave the model in eval mode.
+) -> int:
+    """Train for up to `steps` batches, resuming from `checkpoint`; leave the model in eval mode.
 
     Each step draws from a generator seeded by its number, so a resumed run sees the same batches.
+    Returns the step whose weights the model is left with.
     """
     peak_rates = [group["lr"] for group in optimizer.param_groups]
-    done = 0
+    state: dict[str, Any] = {"step": 0, "best_step": 0, "best_loss": math.inf, "best": None}
     if checkpoint and checkpoint.exists():
-        state = torch.load(checkpoint, weights_only=True)
-        model.load_state_dict(state["model"])
-        optimizer.load_state_dict(state["optimizer"])
-        done = state["step"]
-    losses, saved_at = [], time.monotonic()
-    model.train()
-    for step in range(done + 1, steps + 1):
+        state |= torch.load(checkpoint, DEVICE, weights_only=True)
+        model.load_state_dict(state.pop("model"))
+        optimizer.load_state_dict(state.pop("optimizer"))
+        log.info("resuming from step %d of %d", state["step"], steps)
+    losses, saved_at, is_saved = [], time.monotonic(), False
+    for step in counting(range(state["step"] + 1, steps + 1), "Training"):
         share = step / steps
         factor = min(share / WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * share)) / 2
         for group, rate in zip(optimizer.param_groups, peak_rates, strict=True):
-            group["lr"] = rate * factor
+            group["lr"] = rate * factor if anneal else rate
+        model.train()
         with mixed_precision():
-            loss = batch_loss(np.random.default_rng(step))
+            loss = batch_loss(np.random.default_rng(step + (seed << 32)))
         optimizer.zero_grad()
         torch.autograd.backward(loss)
         optimizer.step()
         losses.append(loss.item())
-        if checkpoint and (step == steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S):
-            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
-            torch.save(state, checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
+        state["step"] = step
+        if early_stop and step % early_stop.every == 0 and _is_spent(model, early_stop, state):
+            break
+        if checkpoint and (
+            time.monotonic() - saved_at > CHECKPOINT_EVERY_S or (is_saved and step == steps)
+        ):
+            _save(
+                checkpoint,
+                state | {"model": model.state_dict(), "optimizer": optimizer.state_dict()},
+            )
             model.eval()
             log.info("step %d of %d, loss %.4f %s", step, steps, np.mean(losses), report())
-            model.train()
-            losses, saved_at = [], time.monotonic()
+            losses, saved_at, is_saved = [], time.monotonic(), True
     model.eval()
+    if state["best"] is None:
+        return int(state["step"])
+    model.load_state_dict(state["best"])
+    return int(state["best_step"])
+
+
+def _is_spent(model: nn.Module, early_stop: EarlyStop, state: dict[str, Any]) -> bool:
+    model.eval()
+    if (loss := early_stop.loss()) < state["best_loss"]:
+        state.update(
+            best_loss=loss, best_step=state["step"], best=copy.deepcopy(model.state_dict())
+        )
+    return bool(state["step"] - state["best_step"] >= early_stop.patience * early_stop.every)
+
+
+def _save(checkpoint: Path, state: dict[str, Any]) -> None:
+    draft = checkpoint.with_suffix(".part")
+    try:
+        checkpoint.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        torch.save(state, draft)
+        draft.replace(checkpoint)
+    except (OSError, RuntimeError):  # losing the run would be worse than not being able to resume
+        log.warning("cannot write the checkpoint %s", checkpoint)
 
 
 def predict(model: nn.Module, images: Array, batch_size: int = 128) -> Array:
     """A model's single output for grey images (count, height, width)."""
+    device = next(model.parameters()).device
     with torch.inference_mode(), mixed_precision():
         starts = range(0, len(images), batch_size)
-        outputs = [model(as_batch(images[start : start + batch_size])) for start in starts]
-    return torch.cat(outputs).float().numpy()
+        outputs = [model(as_batch(images[at : at + batch_size]).to(device)) for at in starts]
+    return torch.cat(outputs).float().cpu().numpy()

@@ -1,27 +1,21 @@
 """A many-to-one stack of LSTMs: its training, and its export."""
 
-import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-import onnx
 import torch
-from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
 from edgefer.edge.arrays import Array
-from edgefer.edge.engines.engine import FLOAT, INT8
-from edgefer.export.deep import onnx_export
-from edgefer.export.deep.loop import fit
+from edgefer.export.deep.graph import Graph
+from edgefer.export.deep.layers import dropped
+from edgefer.export.deep.loop import fit, seeded
 
 NAME = "lstm"
 BATCH = 32
 DROPOUT = 0.2
-_SEEDING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -49,13 +43,9 @@ class LstmNetwork(nn.Module):
         self.classifier = nn.Linear(stack.denses[-1], classes)
 
     def forward(self, steps: Array, rng: np.random.Generator | None = None) -> Tensor:
-        """Dropout draws from `rng`: folds that run side by side share PyTorch's generator."""
         values: Tensor = torch.from_numpy((steps - self.centre) * self.gain)
         for lstm in self.lstms:
-            if rng is not None:
-                kept = rng.random((len(values), 1, values.shape[2]), np.float32) > DROPOUT
-                values = values * torch.from_numpy(kept) / (1 - DROPOUT)
-            values = lstm(values)[0]
+            values = lstm(dropped(values, DROPOUT, rng))[0]
         values = values[:, -1]
         for dense in self.denses:
             values = torch.relu(dense(values))
@@ -69,8 +59,7 @@ class LstmNetwork(nn.Module):
 
 
 def train_lstm(stack: Stack, steps: Array, labels: Array, classes: int, seed: int) -> LstmNetwork:
-    with _SEEDING:
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = LstmNetwork(stack, steps, classes)
     weights = 1 / np.bincount(labels)[labels]
 
@@ -87,47 +76,9 @@ def train_lstm(stack: Stack, steps: Array, labels: Array, classes: int, seed: in
 
 
 def export_lstm(network: LstmNetwork, step_count: int, *, keep_float: bool) -> dict[str, bytes]:
-    """The graph is written out directly: PyTorch's exporter takes longer than a small fit does."""
-    constants: list[onnx.TensorProto] = []
-    nodes: list[onnx.NodeProto] = []
-
-    def add(operation: str, *values: Array, skip: int = 0, **attributes: Any) -> None:
-        """A node on the previous node's output, with `values` as its further inputs."""
-        names = [f"value{len(constants) + place}" for place in range(len(values))]
-        constants.extend(map(numpy_helper.from_array, values, names))
-        source = nodes[-1].output[-1] if nodes else "steps"
-        outputs = [*[""] * skip, f"result{len(nodes)}"]
-        nodes.append(helper.make_node(operation, [source, *names], outputs, **attributes))
-
-    add("Sub", network.centre)
-    add("Mul", np.array(network.gain))
-    for lstm in network.lstms:
-        weights, recurrent, bias, recurrent_bias = (_onnx_gates(p) for p in lstm.parameters())
-        add("Reshape", np.array([step_count, 1, -1]))
-        biases = np.concatenate([bias, recurrent_bias], axis=1)
-        is_last = lstm is network.lstms[-1]
-        add("LSTM", weights, recurrent, biases, skip=int(is_last), hidden_size=recurrent.shape[2])
-    add("Reshape", np.array([1, -1]))
+    graph = Graph((1, step_count, len(network.centre)))
+    values = graph.scaled(graph.input, network.centre, network.gain)
+    values = graph.lstms(values, network.lstms, step_count)
     for dense in network.denses:
-        weights, bias = (parameter.detach().numpy() for parameter in dense.parameters())
-        add("MatMul", weights.T)
-        add("Add", bias)
-        add("Relu")
-    ends: Sequence[tuple[str, list[int]]] = (
-        ("steps", [1, step_count, len(network.centre)]),
-        (nodes[-1].output[0], [1, len(bias)]),
-    )
-    inlet, outlet = (helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, s) for n, s in ends)
-    model = helper.make_model(
-        helper.make_graph(nodes, NAME, [inlet], [outlet], constants),
-        ir_version=onnx_export.IR_VERSION,
-        opset_imports=[helper.make_opsetid("", onnx_export.OPSET)],
-    )
-    members = {INT8.member(NAME): onnx_export.dynamic_int8_onnx(model)}
-    return members | ({FLOAT.member(NAME): onnx_export.halved_onnx(model)} if keep_float else {})
-
-
-def _onnx_gates(parameter: Tensor) -> Array:
-    """PyTorch orders the gates input, forget, cell, output; ONNX input, output, forget, cell."""
-    inlet, forget, cell, outlet = np.split(parameter.detach().numpy(), 4)
-    return np.concatenate([inlet, outlet, forget, cell])[None]
+        values = graph.add("Relu", graph.linear(values, dense))
+    return graph.members(NAME, values, network.classifier.in_features, keep_float=keep_float)

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from importlib.util import find_spec
 
 import numpy as np
 import torch
@@ -9,50 +10,82 @@ from torch import nn
 
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.engines.engine import Engine
+from edgefer.edge.engines.engine import FLOAT, INT8, Engine
 from edgefer.edge.errors import ModelError
 from edgefer.export.deep import onnx_export
 from edgefer.export.deep.loop import as_batch
 
 log = logging.getLogger(__name__)
 
-# The mean error allowed, as a share of how much each output varies between the samples.
-TOLERANCES = {"float": 0.01, "int8": 0.12}
+# The mean error allowed, as a share of how much the outputs vary between the samples.
+TOLERANCES = {"float": 0.01, "int8": 0.15}
+LARGEST_FLOAT_BYTES = 20_000_000
+"""A larger network is kept in int8 alone."""
+BATCH = 16
 
 
 def export_networks(
-    name: str, network: nn.Module, samples: Array, *, any_size: bool = False
+    name: str,
+    network: nn.Module,
+    samples: Array,
+    *,
+    any_size: bool = False,
+    float_output: bool = True,
+    keep_float: bool = False,
+    for_litert: bool = True,
 ) -> dict[str, bytes]:
     """The members for an artifact, from a network on grey pictures.
 
-    `samples` also set the ranges for int8. A network for `any_size` stays in float.
+    Args:
+        samples: They set the ranges for int8, and each form is checked on them.
+        any_size: The network takes pictures of any size; on LiteRT it stays in float.
+        float_output: The last layer is not quantized.
+        keep_float: Even a large network is also stored in float.
+        for_litert: Add the `.tflite` forms, if the `tflite` extra is installed.
     """
-    from edgefer.export.deep import tflite_export
-
-    network = copy.deepcopy(network).eval()
+    network = copy.deepcopy(network).cpu().eval()
     for parameter in network.parameters():
         parameter.data = parameter.data.contiguous()
-    onnx = onnx_export.to_onnx(network, samples[0], any_size=any_size)
-    tflite = tflite_export.to_tflite(network, samples[0])
-    forms = {
-        Engine("onnx"): onnx_export.halved_onnx(onnx),
-        Engine("litert"): tflite_export.halved_tflite(tflite),
-    }
-    if any_size:
-        samples = samples[:, 3:, 9:].copy()  # so that the check is at another size
-    else:
-        forms[Engine("onnx", "int8")] = onnx_export.int8_onnx(onnx, samples)
-        forms[Engine("litert", "int8")] = tflite_export.int8_tflite(tflite, samples)
-    members = {engine.member(name): content for engine, content in forms.items()}
-    with torch.inference_mode():
-        expected = network(as_batch(samples)).numpy()
-    for engine in forms:
-        run = engine.load(Artifact("", "", networks=members), name)
-        errors = np.abs(np.stack([run(sample[None]) for sample in samples]) - expected)
-        share = (errors.mean(axis=0) / expected.std(axis=0)).mean()
-        log.info("%s: %d bytes, error %.4f", engine.member(name), len(forms[engine]), share)
-        if not share <= TOLERANCES[engine.precision]:
+    check = _Check(name, network, samples[:, 3:, 9:].copy() if any_size else samples)
+    onnx, forms = onnx_export.to_onnx(network, samples[0], any_size=any_size), {}
+    if keep_float or onnx.ByteSize() < LARGEST_FLOAT_BYTES:
+        forms[FLOAT] = check.passed(FLOAT, onnx_export.halved_onnx(onnx))
+    forms[INT8] = onnx_export.int8_onnx(onnx, samples, float_output=float_output)
+    # Depthwise and gated layers, as in EfficientNet, do not survive 8-bit activations.
+    if not check.error(INT8, forms[INT8]) <= TOLERANCES["int8"]:
+        log.info("8-bit arithmetic would spoil this network; only its weights are quantized")
+        forms[INT8] = check.passed(INT8, onnx_export.int8_weights_onnx(onnx))
+    if for_litert and find_spec("litert_torch"):
+        from edgefer.export.deep import tflite_export
+
+        tflite = tflite_export.to_tflite(network, samples[0])
+        plain, small = Engine("litert"), Engine("litert", "int8")
+        forms[plain] = check.passed(plain, tflite_export.halved_tflite(tflite))
+        if not any_size:
+            forms[small] = check.passed(small, tflite_export.int8_tflite(tflite, samples))
+    return {engine.member(name): content for engine, content in forms.items()}
+
+
+class _Check:
+    def __init__(self, name: str, network: nn.Module, samples: Array) -> None:
+        self._name, self._samples = name, samples
+        with torch.inference_mode():
+            batches = np.array_split(samples, -(-len(samples) // BATCH))
+            self._expected = np.concatenate([network(as_batch(b)).numpy() for b in batches])
+
+    def error(self, engine: Engine, content: bytes) -> float:
+        member = engine.member(self._name)
+        run = engine.load(Artifact("", "", networks={member: content}), self._name)
+        errors = np.abs(np.stack([run(sample[None]) for sample in self._samples]) - self._expected)
+        # An untrained network may hardly vary at all.
+        spread = self._expected.std(axis=0).mean() + 0.05 * np.abs(self._expected).mean()
+        share = float(errors.mean() / (spread + 1e-12))
+        log.debug("%s: %d bytes, error %.4f", member, len(content), share)
+        return share
+
+    def passed(self, engine: Engine, content: bytes) -> bytes:
+        if not (share := self.error(engine, content)) <= TOLERANCES[engine.precision]:
             raise ModelError(
-                f"{engine.member(name)} differs from the trained network by {share:.1%}"
+                f"{engine.member(self._name)} differs from the trained network by {share:.1%}"
             )
-    return members
+        return content

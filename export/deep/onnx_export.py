@@ -1,6 +1,7 @@
 """PyTorch networks to compact ONNX files that every supported onnxruntime loads."""
 
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,9 @@ from edgefer.edge.arrays import Array
 
 IR_VERSION = 8  # the onnx package's own default is newer than any onnxruntime reads
 OPSET = 18
-SMALLEST_HALVED = 1024
+SMALLEST_NARROWED = 1024
+SMALLEST_QUANTIZED = 16384
+_EXPORTING = threading.Lock()  # the exporter changes PyTorch's global state
 
 
 class _FromBytes(nn.Module):
@@ -32,13 +35,14 @@ class _FromBytes(nn.Module):
 def to_onnx(network: nn.Module, sample: Array, *, any_size: bool = False) -> onnx.ModelProto:
     """It takes uint8 pixels of shape (1, 1, height, width)."""
     free = torch.export.Dim.AUTO
-    program = torch.onnx.export(
-        _FromBytes(network).eval(),
-        (torch.from_numpy(sample[None, None]),),
-        dynamic_shapes=({2: free, 3: free},) if any_size else None,
-        opset_version=OPSET,
-        verbose=False,
-    )
+    with _EXPORTING:
+        program = torch.onnx.export(
+            _FromBytes(network).eval(),
+            (torch.from_numpy(sample[None, None]),),
+            dynamic_shapes=({2: free, 3: free},) if any_size else None,
+            opset_version=OPSET,
+            verbose=False,
+        )
     assert program is not None
     model: onnx.ModelProto = program.model_proto
     model.ir_version = IR_VERSION
@@ -54,13 +58,40 @@ def to_onnx(network: nn.Module, sample: Array, *, any_size: bool = False) -> onn
 
 def halved_onnx(model: onnx.ModelProto) -> bytes:
     """Weights stored as float16, and widened on loading."""
+    return _narrowed(model, lambda values: (values.astype(np.float16), None))
+
+
+def int8_weights_onnx(model: onnx.ModelProto) -> bytes:
+    """Weights stored as int8 with a scale for each row, and widened on loading."""
+
+    def quantize(values: Array) -> tuple[Array, Array | None]:
+        # The small layers, depthwise ones among them, are the sensitive ones and save little.
+        if values.size < SMALLEST_QUANTIZED or values.size < 32 * len(values):
+            return values.astype(np.float16), None
+        others = tuple(range(1, values.ndim))
+        scales = np.abs(values).max(axis=others, keepdims=True) / 127 + np.float32(1e-30)
+        return np.rint(values / scales).astype(np.int8), scales
+
+    return _narrowed(model, quantize)
+
+
+def _narrowed(
+    model: onnx.ModelProto, narrow: Callable[[Array], tuple[Array, Array | None]]
+) -> bytes:
     model = onnx.load_from_string(model.SerializeToString())
-    for tensor in model.graph.initializer:
+    graph = model.graph
+    for tensor in list(graph.initializer):
         values, name = numpy_helper.to_array(tensor), tensor.name
-        if values.dtype == np.float32 and values.size >= SMALLEST_HALVED:
-            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
+        if values.dtype == np.float32 and values.size >= SMALLEST_NARROWED:
+            stored, scales = narrow(values)
+            tensor.CopyFrom(numpy_helper.from_array(stored, f"{name}.narrow"))
+            if scales is not None:
+                graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scale"))
+                parts = [f"{name}.whole", f"{name}.scale"]
+                graph.node.insert(0, helper.make_node("Mul", parts, [name]))
+                name = parts[0]
             widen = helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            model.graph.node.insert(0, widen)
+            graph.node.insert(0, widen)
     return bytes(model.SerializeToString())
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from edgefer.edge.artifact import EMBEDDED_FOLDER
+from edgefer.edge.extras import needs_extra
 from edgefer.export.embedded.build import STAGES, Build
 
 _EXISTING = click.Path(exists=True, path_type=Path)
@@ -24,6 +25,8 @@ def main(stages: tuple[str, ...], **paths: Path) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     log = logging.getLogger("edgefer")
     log.setLevel(logging.INFO)
+    with needs_extra("tflite"):  # without it, the models would lack their LiteRT forms
+        import litert_torch  # noqa: F401
     build = Build(**paths)
     for folder in (build.work, build.out):
         folder.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,8 @@ from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.detector import EmbeddedDetector
 from edgefer.edge.faces.finder import PRESENCE_TO_FIND, FaceFinder
+from edgefer.edge.faces.grid import LOG_LEVELS
+from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.landmarker import EmbeddedLandmarker
 from edgefer.edge.faces.pose import aligned_pose, crop, tracking_pose
 from edgefer.edge.labels import EXPRESSIONS
@@ -35,6 +37,13 @@ MINING_LEAST_LOGIT = -1.5
 GEOMETRY_SETTINGS = {"personal_share": 0.3, "change_gain": 1.5}
 
 
+def _aligned(images: Array, landmarks: Points) -> Array:
+    placed = zip(images, landmarks, strict=True)
+    return np.stack(
+        [crop(image, aligned_pose(points), expression.SIZE) for image, points in placed]
+    )
+
+
 @dataclass
 class Build:
     data: Path
@@ -48,7 +57,7 @@ class Build:
         scenes = self.material.scenes[:SAMPLES]
         # At this size the TFLite converter keeps the padding explicit, and so right for all sizes.
         samples = np.stack([cv2.resize(scene.image, (162, 122)) for scene in scenes])
-        networks = export_networks("detector", network, samples, any_size=True)
+        networks = export_networks("detector", network, LOG_LEVELS[samples], any_size=True)
         settings = {"least_logit": DETECTOR_LEAST_LOGIT}
         self._save(
             "detector", Artifact("detector", "detector", [], "none", settings, networks=networks)
@@ -72,11 +81,11 @@ class Build:
         # Where dlib is unsure, a hand mostly covers the face.
         posed = make_posed(material.fer, landmarks, sure & (material.fer_trust > 0.3))
         validation = corpus.read_ferplus(self.data, "PublicTest")
-        placed = zip(validation.images, self.locate(validation)[0], strict=True)
-        crops = np.stack([crop(image, aligned_pose(p), expression.SIZE) for image, p in placed])
+        crops = _aligned(validation.images, self.locate(validation)[0])
         network = expression.train_expression(
             material, landmarks, transfer, posed, self.work, (crops, validation.labels)
         )
+        samples = _aligned(material.fer.images[:SAMPLES], landmarks[:SAMPLES])
         offsets = [expression.LOGIT_OFFSETS.get(label, 0) for label in EXPRESSIONS]
         artifact = Artifact(
             "cnn",
@@ -84,7 +93,7 @@ class Build:
             list(EXPRESSIONS),
             preprocessing={"size": expression.SIZE},
             arrays={"logit_offsets": np.array(offsets, np.float32)},
-            networks=export_networks("expression", network, crops[:SAMPLES]),
+            networks=export_networks("expression", expression.WithFeatures(network), samples),
         )
         self._save("default", self._scored(artifact))
 
@@ -120,7 +129,7 @@ class Build:
     def _scored(self, artifact: Artifact) -> Artifact:
         test, model = corpus.read_ferplus(self.data, "PrivateTest"), load_model(artifact, Engine())
         guesses = [
-            model.name_scores(model.score_photo(model.describe(image, points, {})))[0]
+            model.name_scores(model.score_photo(model.describe(SeenFace(image, points, {}))))[0]
             for image, points in zip(test.images, self.locate(test)[0], strict=True)
         ]
         truths = np.array(EXPRESSIONS)[test.labels]
@@ -131,7 +140,7 @@ class Build:
             "mean_recall": round(float(recalls.mean()), 4),
             "per_class_recall": dict(zip(EXPRESSIONS, recalls.round(3).tolist(), strict=True)),
         }
-        return replace(artifact, card=figures, also_landmarkers=["dlib"])
+        return replace(artifact, card=figures, also_landmarkers=["dlib", "facemesh"])
 
     def _load(self, name: str) -> Artifact:
         return load_artifact(self.out / f"{name}.efm")

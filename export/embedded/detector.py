@@ -47,11 +47,13 @@ class DetectorNetwork(nn.Module):
             nn.Conv2d(32, grid.CHANNELS, 1),
         )
 
-    def forward(self, pixels: Tensor) -> Tensor:
+    def forward(self, levels: Tensor) -> Tensor:
         # Filters that sum to zero, on log intensity, respond alike in shade and in light.
         filters = self.stem.weight - self.stem.weight.mean((2, 3), keepdim=True)
         with torch.autocast("cpu", enabled=False):
-            edges = functional.conv2d(torch.log(pixels + 8), filters, stride=self.stem.stride)
+            edges = functional.conv2d(
+                levels, filters * float(grid.LOG_STEP), stride=self.stem.stride
+            )
         cells: Tensor = self.body(edges.contiguous(memory_format=torch.channels_last))
         return cells.float()
 
@@ -132,7 +134,8 @@ def train_detector(material: Material, work: Path) -> DetectorNetwork:
     def batch_loss(rng: np.random.Generator) -> Tensor:
         patches = [sample_patch(material, rng) for _ in range(BATCH)]
         patches[::2] = map(_mirrored, patches[::2])
-        cells = network(as_batch(np.stack([degrade(patch.image, rng) for patch in patches])))
+        pictures = np.stack([degrade(patch.image, rng) for patch in patches])
+        cells = network(as_batch(grid.LOG_LEVELS[pictures]))
         targets = torch.from_numpy(np.stack([_targets(patch) for patch in patches]))
         on_face, off_face = targets[:, 0] == 1, targets[:, 0] == 0
         misses = functional.softplus(-cells[:, 0][on_face])

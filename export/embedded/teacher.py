@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgefer.edge.arrays import Array, Image
+from edgefer.edge.arrays import Image
 from edgefer.edge.labels import EXPRESSIONS
+from edgefer.export.deep.classifier import balanced_chances
 from edgefer.export.deep.loop import as_batch, fit
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
 
@@ -44,13 +45,6 @@ class Teacher(nn.Module):
         enlarged = functional.interpolate(faces, size=INPUT_SIDE, mode="bicubic")
         logits: Tensor = self.encoder(((enlarged - 115) / 68).expand(-1, 3, -1, -1))
         return logits.float()
-
-
-def balanced_chances(distributions: Array, power: float) -> Array:
-    """Each face's chance of being drawn; power 0 is uniform and 1 evens the classes out."""
-    weights = distributions.astype(np.float64) ** 2 @ distributions.mean(axis=0) ** -power
-    weights /= (distributions**2).sum(axis=1)
-    return np.asarray(weights / weights.sum())
 
 
 def _jitter(face: Image, rng: np.random.Generator) -> Image:

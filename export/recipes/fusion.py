@@ -13,12 +13,14 @@ from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.extras import needs_extra
 from edgefer.edge.recognizers.clip_encoder import STEPS, ClipEncoder
 from edgefer.edge.recognizers.fusion import FusionModel, fused_blocks
+from edgefer.export.deep.backbones import load_backbone
 from edgefer.export.extraction import Encoder, Example, labels_and_groups
-from edgefer.export.folds import make_folds
+from edgefer.export.folds import held_out_fold
 from edgefer.export.heads import output_layer
-from edgefer.export.recipes.sequences import check_parity, movement_arrays
-from edgefer.export.selection import INNER_FOLDS, calibrate
-from edgefer.export.settings import COST, VARIANT, Setting
+from edgefer.export.recipes.recipe import Recipe, Settings, check_parity
+from edgefer.export.recipes.sequences import movement_arrays
+from edgefer.export.selection import INNER_FOLDS, held_out_figures
+from edgefer.export.settings import BACKBONE, COST, EPOCHS, VARIANT, Setting
 
 if TYPE_CHECKING:
     from edgefer.export.deep.lstm import LstmNetwork
@@ -34,29 +36,21 @@ LSTM_WEIGHTS = {"default": 0.1, "paper": 0.5}
 """The LSTM has seen the training clips, so its vector looks better to the SVM than it is."""
 
 _PLAIN = VARIANT | COST
-_DEEP = _PLAIN | {
-    "backbone": Setting(None),
-    "epochs": Setting(None, bounds=(0, 100_000)),
-    "keep_float": Setting("no", ("yes", "no")),
-}
+_DEEP = _PLAIN | BACKBONE | EPOCHS
 
 
 @dataclass(frozen=True)
-class FusionRecipe:
+class FusionRecipe(Recipe):
     name: str
     settings: Mapping[str, Setting]
     has_histograms: bool
     has_lstm: bool
     needs_movement = True
-    reads_pixels = True
 
-    def encoder(self, settings: Mapping[str, Any], *, pretrained: bool = True) -> ClipEncoder:
+    def encoder(self, settings: Settings, *, pretrained: bool = True) -> ClipEncoder:
         """It always has the histograms, so that `vgg-lstm` and `fusion` share their cache."""
         backbone, variant = Artifact("", ""), settings["variant"]
         if self.has_lstm:
-            with needs_extra("deep"):
-                from edgefer.export.deep.backbones import load_backbone
-
             name, keep_float = (
                 settings["backbone"] or BACKBONES[variant],
                 settings["keep_float"] == "yes",
@@ -66,7 +60,7 @@ class FusionRecipe:
         return ClipEncoder(replace(backbone, preprocessing=preprocessing), INT8)
 
     def fit(
-        self, examples: Sequence[Example], settings: Mapping[str, Any], encoder: Encoder | None
+        self, examples: Sequence[Example], settings: Settings, encoder: Encoder | None
     ) -> Artifact:
         assert encoder is not None
         names, labels, groups = labels_and_groups(examples)
@@ -83,15 +77,10 @@ class FusionRecipe:
         # One held-out third calibrates the scores; the whole fit is too dear to repeat for each.
         sharpness = 1.0
         card: dict[str, Any] = {}
-        for train, test in make_folds(labels, groups, INNER_FOLDS, settings["seed"])[:1]:
-            if len(np.unique(labels[train])) == len(names):
-                logits = _Fit(base, summaries[train], labels[train], settings).logits(
-                    summaries[test]
-                )
-                sharpness = calibrate(logits, labels[test])[1]
-                card["inner_accuracy"] = round(
-                    float(np.mean(logits.argmax(axis=1) == labels[test])), 4
-                )
+        if fold := held_out_fold(labels, groups, INNER_FOLDS, settings["seed"]):
+            train, test = fold
+            logits = _Fit(base, summaries[train], labels[train], settings).logits(summaries[test])
+            sharpness, card = held_out_figures(logits, labels[test])
         fitted = _Fit(base, summaries, labels, settings)
         artifact = fitted.artifact(sharpness)
         model = FusionModel(artifact, INT8)
@@ -106,9 +95,7 @@ class FusionRecipe:
 class _Fit:
     """The LSTM in PyTorch and the SVM in scikit-learn, fitted on some clips' summaries."""
 
-    def __init__(
-        self, base: Artifact, summaries: Array, labels: Array, settings: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, base: Artifact, summaries: Array, labels: Array, settings: Settings) -> None:
         self._base, self._lstm = base, _train_lstm(base, summaries, labels, settings)
         blocks = self._blocks(summaries)
         if settings.get("fusion") == "bilinear":
@@ -156,11 +143,12 @@ class _Fit:
 
 
 def _train_lstm(
-    base: Artifact, summaries: Array, labels: Array, settings: Mapping[str, Any]
+    base: Artifact, summaries: Array, labels: Array, settings: Settings
 ) -> "LstmNetwork | None":
     if not base.networks:
         return None
-    from edgefer.export.deep.lstm import Stack, train_lstm
+    with needs_extra("deep"):
+        from edgefer.export.deep.lstm import Stack, train_lstm
 
     sizes: dict[str, Any] = STACKS[settings["variant"]]
     stack = Stack(**sizes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,8 @@ from edgefer.edge.recognizers.loading import load_model
 from edgefer.edge.recognizers.movement import MovementGauge
 from edgefer.export.extraction import Encoder, Example, labels_and_groups
 from edgefer.export.heads import make_classifier
-from edgefer.export.recipes.sequences import check_parity, movement_arrays
+from edgefer.export.recipes.recipe import Recipe, Settings, check_parity
+from edgefer.export.recipes.sequences import movement_arrays
 from edgefer.export.selection import Selection, select_and_fit
 from edgefer.export.settings import COST, VARIANT, Setting
 from edgefer.kernels import all_pairs
@@ -28,20 +28,17 @@ SETTINGS = VARIANT | {"features": Setting(None, bounds=(1, 3 * len(PAIRS)))}
 
 
 @dataclass(frozen=True)
-class GeometryRecipe:
+class GeometryRecipe(Recipe):
     name: str
     head: str
     settings: Mapping[str, Setting] = field(default_factory=lambda: SETTINGS)
     needs_movement = True
     reads_pixels = False
 
-    def encoder(self, settings: Mapping[str, Any], *, pretrained: bool = True) -> None:
-        return None
-
     def fit(
         self,
         examples: Sequence[Example],
-        settings: Mapping[str, Any],
+        settings: Settings,
         encoder: Encoder | None = None,
     ) -> Artifact:
         variant, seed = settings["variant"], settings["seed"]
@@ -78,7 +75,7 @@ class GeometryRecipe:
             "geometry",
             names.tolist(),
             preprocessing={"variant": variant, "head": self.head},
-            also_landmarkers=["embedded", "dlib", "ck+"],
+            also_landmarkers=["embedded", "dlib", "facemesh", "ck+"],
             arrays={
                 "pairs": PAIRS[used],
                 "selected": (places * per_pair + selection.columns % per_pair).astype(np.uint16),

@@ -1,10 +1,17 @@
 """All recipes, by name."""
 
 from edgefer.edge.errors import UsageError
-from edgefer.export.recipes import fusion, geometry
+from edgefer.export.recipes import bilstm, cnn, fusion, geometry, siamese, texture
 from edgefer.export.recipes.recipe import Recipe
 
-_ALL: tuple[Recipe, ...] = (*geometry.RECIPES, *fusion.RECIPES)
+_ALL: tuple[Recipe, ...] = (
+    *geometry.RECIPES,
+    *fusion.RECIPES,
+    bilstm.BiLstmRecipe(),
+    siamese.SiameseRecipe(),
+    *texture.RECIPES,
+    cnn.CnnRecipe(),
+)
 RECIPES = {recipe.name: recipe for recipe in _ALL}
 
 

@@ -3,10 +3,8 @@
 import numpy as np
 
 from edgefer.edge.arrays import Array, Points
-from edgefer.edge.errors import DatasetError, ModelError
+from edgefer.edge.errors import DatasetError
 from edgefer.edge.labels import NEUTRAL
-
-PARITY_SHARE = 0.97
 
 
 def movement_arrays(onsets: Points, peaks: Points, moves: Array, labels: Array) -> dict[str, Array]:
@@ -19,13 +17,3 @@ def movement_arrays(onsets: Points, peaks: Points, moves: Array, labels: Array) 
         )
     changes = [(peaks - onsets)[labels == label].mean(axis=0) for label in expressive]
     return {"rest_shape": onsets.mean(axis=0), "typical_changes": np.stack(changes)}
-
-
-def check_parity(scores: list[Array | None], expected: Array) -> str:
-    """Refuse scores that do not give the fitted model's labels; else say so, for the card."""
-    agreed = sum(s is not None and s.argmax() == e for s, e in zip(scores, expected, strict=True))
-    if agreed < PARITY_SHARE * len(scores):
-        raise ModelError(
-            f"the artifact agrees with the fitted model on only {agreed} of {len(scores)} clips"
-        )
-    return f"agrees with the fitted model on {agreed} of {len(scores)} clips"

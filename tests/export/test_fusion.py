@@ -1,21 +1,20 @@
 import json
 from dataclasses import replace
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from support import assert_one_line, cli, empty, placed, play
+from support import assert_one_line, cli, deep, empty, placed, play
 
 import edgefer
 from edgefer.edge.device import timing
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.recognizers import clip_encoder
 from edgefer.edge.recognizers.fusion import compact_bilinear
 from edgefer.export.evaluation import evaluate
 from edgefer.export.training import train
 from edgefer.export.untrained import make_untrained
 
-deep = pytest.mark.skipif(not find_spec("torch"), reason="needs the deep extra")
 SETUPS = {
     "hoghof-svm": ("hoghof-svm", []),
     "hoghof-svm as the paper": ("hoghof-svm", ["variant=paper"]),
@@ -74,7 +73,9 @@ def test_a_moving_head_is_no_flow(hoghof, faces, demo):
         memory = {}
         for frame in frames:
             landmarks = hoghof.process_photo(frame).faces[0].landmarks
-            bins = hoghof.model.describe(frame, landmarks, memory)["flow"].reshape(16, 2, 6)
+            bins = hoghof.model.describe(SeenFace(frame, landmarks, memory))["flow"].reshape(
+                16, 2, 6
+            )
         return np.abs(bins[:, 0] - bins[:, 1]).sum()
 
     swaying = [placed(faces["neutral"], (200 + 12 * n, 240), degrees=n) for n in range(12)]

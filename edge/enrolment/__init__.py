@@ -1,0 +1,1 @@
+"""Personal models, made on the device with the base install."""

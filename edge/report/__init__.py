@@ -1,0 +1,1 @@
+"""The page for looking back on a recording."""

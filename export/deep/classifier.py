@@ -1,0 +1,87 @@
+"""Training a network to name the expression of one face: `default`, and the `cnn` recipe."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from edgefer.edge.arrays import Array, Image
+from edgefer.edge.faces.pose import Pose, crop
+from edgefer.edge.recognizers.model import softmax
+from edgefer.export.deep.augment import cover, degrade, shaken
+from edgefer.export.deep.loop import DEVICE, as_batch, fit
+
+TEMPERATURE = 2.0
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Faces to learn from.
+
+    Attributes:
+        faces: Each a grey picture, and the aligned square in it.
+        targets: Each face's distribution over the labels.
+        teacher_logits: For the faces that come first; a teacher has no say on the rest.
+        draw: The positions of a batch's faces.
+    """
+
+    faces: Sequence[tuple[Image, Pose]]
+    targets: Array
+    teacher_logits: Array
+    draw: Callable[[np.random.Generator], Array]
+    size: int
+    may_mirror: bool = True
+
+
+def balanced_chances(distributions: Array, power: float) -> Array:
+    """Each face's chance of being drawn; power 0 is uniform and 1 evens the classes out."""
+    weights = distributions.astype(np.float64) ** 2 @ distributions.mean(axis=0) ** -power
+    weights /= (distributions**2).sum(axis=1)
+    return np.asarray(weights / weights.sum())
+
+
+def _as_a_camera_sees(lessons: Lessons, index: int, rng: np.random.Generator) -> Image:
+    image, pose = lessons.faces[index]
+    pixels = crop(image, shaken(pose, rng, 0.022, 0.045, 0.06), lessons.size)
+    if rng.random() < 0.3:  # large faces are sharper than FER-2013's after resampling
+        amount, blurred = rng.uniform(0.3, 1.2), cv2.GaussianBlur(pixels, (3, 3), 0)
+        pixels = cv2.addWeighted(pixels, 1 + amount, blurred, -amount, 0)
+    if rng.random() < 0.25:
+        pixels = cover(pixels, np.full_like(pixels, rng.integers(256)), rng, largest=0.4)
+    is_mirrored = rng.random() < 0.5 and lessons.may_mirror
+    return degrade(cv2.flip(pixels, 1) if is_mirrored else pixels, rng, 0.6)
+
+
+def train_classifier(
+    network: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    lessons: Lessons,
+    *,
+    steps: int,
+    checkpoint: Path,
+    seed: int = 0,
+    report: Callable[[], str] = str,
+) -> None:
+    targets = torch.from_numpy(lessons.targets).float()
+    softened = torch.from_numpy(softmax(lessons.teacher_logits / TEMPERATURE)).float()
+
+    def batch_loss(rng: np.random.Generator) -> Tensor:
+        chosen = lessons.draw(rng)
+        pictures = np.stack([_as_a_camera_sees(lessons, index, rng) for index in chosen])
+        guesses = network(as_batch(pictures).to(DEVICE)).float().cpu()
+        loss = functional.cross_entropy(guesses, targets[chosen])
+        if (is_taught := chosen < len(softened)).any():
+            own = functional.log_softmax(guesses[is_taught] / TEMPERATURE, 1)
+            imitation = functional.kl_div(own, softened[chosen[is_taught]], reduction="batchmean")
+            loss = loss + TEMPERATURE**2 * imitation / 2
+        return loss
+
+    network.to(DEVICE)
+    fit(
+        network, optimizer, batch_loss, steps=steps, seed=seed, checkpoint=checkpoint, report=report
+    )

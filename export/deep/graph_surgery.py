@@ -1,0 +1,28 @@
+"""Changes to finished ONNX networks. These need no PyTorch."""
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from edgefer.edge.arrays import Array
+
+
+def with_linear(content: bytes, weights: Array, bias: Array) -> bytes:
+    """The network with one more dense layer, whose `weights` are stored as float16."""
+    model = onnx.load_from_string(content)
+    graph = model.graph
+    for name, values in (("last.half", weights.astype(np.float16)), ("last.bias", bias)):
+        graph.initializer.append(numpy_helper.from_array(values, name))
+    graph.node.append(helper.make_node("Cast", ["last.half"], ["last"], to=onnx.TensorProto.FLOAT))
+    graph.node.append(helper.make_node("Gemm", [graph.output[0].name, "last", "last.bias"], ["y"]))
+    graph.output[0].CopyFrom(
+        helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1, len(bias)])
+    )
+    return bytes(model.SerializeToString())
+
+
+def last_linear(content: bytes) -> tuple[Array, Array]:
+    """The weights and bias that `with_linear` added."""
+    arrays = {t.name: t for t in onnx.load_from_string(content).graph.initializer}
+    weights, bias = (numpy_helper.to_array(arrays[name]) for name in ("last.half", "last.bias"))
+    return weights.astype(np.float32), bias

@@ -1,0 +1,68 @@
+"""Networks to start from, in PyTorch: any of timm's, on grey pictures."""
+
+import logging
+from typing import Any
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from edgefer.edge.errors import ModelError, UsageError
+from edgefer.export.deep.backbones import EMBEDDED
+
+
+class TimmNetwork(nn.Module):
+    """Grey pixels from 0 to 255 to `classes` logits; with none, to the pooled features.
+
+    Args:
+        size: The pictures' side; by default, the one that the weights were trained at.
+        as_map: Give the last feature map, flattened, and leave out pooling and dense layers.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        pretrained: bool,
+        size: int | None = None,
+        classes: int = 0,
+        as_map: bool = False,
+    ) -> None:
+        super().__init__()
+        settings = timm_settings(name)
+        self.size: int = size or settings.input_size[-1]
+        options: dict[str, Any] = (
+            {"img_size": self.size} if settings.fixed_input_size and size else {}
+        )
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+        try:
+            self.network: Any = timm.create_model(
+                name, pretrained=pretrained, num_classes=classes, **options
+            )
+        # A failed download surfaces as any of several HTTP libraries' errors.
+        except Exception as error:
+            cause = str(error).partition("\n")[0][:120]
+            raise ModelError(
+                f"cannot get the weights of {name} ({cause}); "
+                "check the network, or choose another with --set backbone="
+            ) from error
+        self._as_map = as_map
+        self.mean, self.spread = (
+            nn.Buffer(255 * torch.tensor(values).view(1, -1, 1, 1))
+            for values in (settings.mean, settings.std)
+        )
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        scaled = (pixels - self.mean) / self.spread
+        output: Tensor = (self.network.forward_features if self._as_map else self.network)(scaled)
+        return output.flatten(1)
+
+
+def timm_settings(name: str) -> Any:
+    try:
+        settings = timm.get_pretrained_cfg(name)
+    except RuntimeError:  # a known model with an unknown tag
+        settings = None
+    if settings is None or not timm.is_model(name):
+        raise UsageError(f"the backbone must be {EMBEDDED} or a timm model's name, not {name}")
+    return settings

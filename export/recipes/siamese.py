@@ -1,0 +1,186 @@
+"""`siamese`: a head for each expression that tells whether two faces both show it."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import euclidean_distances
+
+from edgefer.edge.arrays import Array, Image
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.engines.engine import INT8
+from edgefer.edge.faces.cutting import FaceCutter
+from edgefer.edge.faces.pose import to_grey
+from edgefer.edge.recognizers.photo import evenly
+from edgefer.edge.recognizers.siamese import similarities
+from edgefer.export.augmentations import augmented
+from edgefer.export.deep.backbones import load_backbone
+from edgefer.export.extraction import Encoder, Example
+from edgefer.export.metrics import share
+from edgefer.export.recipes.recipe import Settings, check_parity
+from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
+from edgefer.export.settings import BACKBONE, VARIANT, YES, Setting, for_each_label
+
+BACKBONES = {"default": "embedded", "paper": "vgg19.tv_in1k"}
+SIZE = 100
+MOST_FACES = 500
+"""For each expression. The paper finds that more only confuse a head."""
+DUPLICATE_SHARE = 0.02
+"""Of the median squared distance between faces: any nearer, and two are near-duplicates."""
+PAIRS = 1000
+"""Of each kind, for each head."""
+FEATURE_LENGTH = 5.0
+REFERENCES = 10
+
+
+class SiameseRecipe(StillRecipe):
+    """An example's row holds the face's embedding, then those of its augmentations."""
+
+    name = "siamese"
+    settings = VARIANT | BACKBONE | {
+        "references": Setting({}, bounds=(1, MOST_FACES), by_label=True),
+        "threshold": Setting({}, bounds=(0.0, 1.0), by_label=True),
+        "augment": YES,
+    }  # fmt: skip
+
+    def encoder(self, settings: Settings, *, pretrained: bool = True) -> StillEncoder:
+        keep_float = settings["keep_float"] == "yes"
+        backbone = load_backbone(
+            _backbone_name(settings), pretrained=pretrained, keep_float=keep_float, map_size=SIZE
+        )
+        network, size = INT8.load(backbone, "backbone"), backbone.preprocessing["backbone_size"]
+
+        def encode(face: Image) -> Array:
+            rng = np.random.default_rng(zlib.crc32(face.tobytes()))
+            faces = [face, *(augmented(face, rng) if settings["augment"] == "yes" else ())]
+            return np.array([network(to_grey(each)[None]) for each in faces], np.float16)
+
+        artifact = replace(backbone, card={"augment": settings["augment"]})
+        return StillEncoder(artifact, FaceCutter({"size": size}, colour=True), encode)
+
+    def fit(
+        self, examples: Sequence[Example], settings: Settings, encoder: Encoder | None
+    ) -> Artifact:
+        assert encoder is not None
+        names, rows, labels, groups = rows_of(examples)
+        rng, backbone = np.random.default_rng(settings["seed"]), _backbone_name(settings)
+        counts = for_each_label("references", settings["references"], names.tolist(), REFERENCES)
+        usual = 0.9 if backbone.startswith("inception_resnet_v2") else 0.5
+        thresholds = for_each_label("threshold", settings["threshold"], names.tolist(), usual)
+        members, duplicates = _distinct_members(rows[:, 0], labels)
+        heads = [_fit_head(rows, members, label, rng) for label in range(len(names))]
+        chosen = [_spread(own, groups, rng)[:n] for own, n in zip(members, counts, strict=True)]
+        artifact = replace(
+            encoder.artifact,
+            recipe=self.name,
+            recognizer="siamese",
+            labels=names.tolist(),
+            arrays={
+                "references": rows[np.concatenate(chosen), 0],
+                "reference_labels": labels[np.concatenate(chosen)].astype(np.uint16),
+                "weights": np.array([head.coef_[0] for head in heads], np.float32),
+                "bias": np.array([head.intercept_[0] for head in heads], np.float32),
+                "thresholds": np.array(thresholds, np.float32),
+            },
+        )
+        pairs = _differences(rows, np.arange(len(rows)), np.arange(len(rows)), rng)[:100]
+        own = [_similarities(artifact, label, pairs) for label in range(len(names))]
+        fitted = [head.predict_proba(pairs)[:, 1] for head in heads]
+        card = {
+            "backbone": backbone,
+            "references": dict(zip(artifact.labels, map(len, chosen), strict=True)),
+            "thresholds": dict(zip(artifact.labels, thresholds, strict=True)),
+            "near_duplicates_dropped": duplicates,
+            "parity": check_parity(list(np.transpose(own)), np.transpose(fitted)),
+        }
+        return replace(artifact, card=card)
+
+    def encoded(self, row: Array, artifact: Artifact) -> Array:
+        return np.asarray(row[0], np.float32)
+
+    def counts(self, artifact: Artifact, tested: Sequence[Example]) -> dict[str, Array]:
+        """For each head, on balanced pairs of test faces: pairs of each kind, and their matches."""
+        rng, counts = np.random.default_rng(0), {}
+        faces = np.array([example.features[-1, 0] for example in tested], np.float32)
+        labels = np.array([example.sample.label for example in tested])
+        for number, label in enumerate(artifact.labels):
+            own, others = np.flatnonzero(labels == label), np.flatnonzero(labels != label)
+            if len(own) > 1 and len(others):
+                alike = evenly(
+                    own[np.transpose(np.triu_indices(min(len(own), MOST_FACES), 1))], PAIRS
+                )
+                unlike = rng.choice(own, len(alike)), rng.choice(others, len(alike))
+                scores = [
+                    _similarities(artifact, number, faces[a] - faces[b])
+                    for a, b in (alike.T, unlike)
+                ]
+                matches = np.greater(scores, artifact.arrays["thresholds"][number]).sum(axis=1)
+                counts[label] = np.array([len(alike), *matches])
+        return counts
+
+    def figures(self, counts: Sequence[dict[str, Array]]) -> dict[str, Any]:
+        pairs = {}
+        for label in sorted(set().union(*counts)):
+            each, hits, false = np.sum([c[label] for c in counts if label in c], axis=0).tolist()
+            pairs[label] = {
+                "pairs": 2 * each,
+                "accuracy": (hits + each - false) / (2 * each),
+                "precision": share(hits, hits + false),
+                "recall": hits / each,
+                "f1": 2 * hits / (each + hits + false),
+            }
+        return {"pairs": pairs}
+
+
+def _backbone_name(settings: Settings) -> str:
+    return str(settings["backbone"] or BACKBONES[settings["variant"]])
+
+
+def _similarities(artifact: Artifact, label: int, differences: Array) -> Array:
+    return similarities(differences, *(artifact.arrays[key][label] for key in ("weights", "bias")))
+
+
+def _distinct_members(faces: Array, labels: Array) -> tuple[list[Array], int]:
+    """Each label's rows without near-duplicates, and how many of those there were."""
+    sample = evenly(faces, MOST_FACES).astype(np.float32)
+    least = DUPLICATE_SHARE * np.median(euclidean_distances(sample, squared=True))
+    members, duplicates = [], 0
+    for label in range(labels.max() + 1):
+        own = evenly(np.flatnonzero(labels == label), MOST_FACES)
+        is_near = euclidean_distances(faces[own].astype(np.float32), squared=True) <= least
+        kept: list[int] = []
+        for place in range(len(own)):
+            if not is_near[place, kept].any():
+                kept.append(place)
+        members.append(own[kept])
+        duplicates += len(own) - len(kept)
+    return members, duplicates
+
+
+def _differences(rows: Array, ones: Array, others: Array, rng: np.random.Generator) -> Array:
+    """Random pairs, each face under a random augmentation."""
+    first, second = (
+        rows[rng.choice(side, PAIRS), rng.integers(rows.shape[1], size=PAIRS)].astype(np.float32)
+        for side in (ones, others)
+    )
+    return np.asarray(np.abs(first - second))
+
+
+def _fit_head(rows: Array, members: list[Array], label: int, rng: np.random.Generator) -> Any:
+    own, others = members[label], np.concatenate(members[:label] + members[label + 1 :])
+    pairs = np.concatenate([_differences(rows, own, side, rng) for side in (own, others)])
+    # The penalty then means the same for every backbone.
+    gain = FEATURE_LENGTH / (np.linalg.norm(pairs[PAIRS:], axis=1).mean() + 1e-9)
+    head = LogisticRegression().fit(pairs * gain, np.arange(2 * PAIRS) < PAIRS)
+    head.coef_ *= gain
+    return head
+
+
+def _spread(own: Array, groups: Array, rng: np.random.Generator) -> Array:
+    """The rows in an order that takes one of each person before a second of any."""
+    own = rng.permutation(own)
+    turns = [np.sum(groups[own[:place]] == groups[row]) for place, row in enumerate(own)]
+    return own[np.argsort(turns, kind="stable")]

@@ -1,0 +1,58 @@
+"""What the recipes that read one picture have in common."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgefer.edge.arrays import Array
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.engines.engine import INT8
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.recognizers.loading import load_model
+from edgefer.edge.recognizers.photo import PhotoModel, shown_frames
+from edgefer.export.extraction import Example, labels_and_groups
+from edgefer.export.recipes.recipe import Recipe, Scorer
+
+FRAMES_PER_CLIP = 8
+
+
+@dataclass
+class StillEncoder:
+    """An example has a row for a photo, or for each of a few frames of a clip's expression."""
+
+    artifact: Artifact
+    cut: Callable[[SeenFace], Array]
+    encode: Callable[[Array], Array]
+    keeps_pictures: bool = False
+
+    def describe(self, face: SeenFace) -> Array:
+        return self.cut(face)
+
+    def summarize(self, features: Array, times_s: Array) -> Array:
+        pictures = features["pixels"] if features.dtype.names else features
+        return np.stack(list(map(self.encode, features[shown_frames(pictures, FRAMES_PER_CLIP)])))
+
+
+class StillRecipe(Recipe):
+    def encoded(self, row: Array, artifact: Artifact) -> Array:
+        """One row of an example, as the artifact's model would have encoded that face."""
+        return row
+
+    def scorer(self, artifact: Artifact) -> Scorer:
+        model = load_model(artifact, INT8)
+        assert isinstance(model, PhotoModel)
+
+        def score(example: Example) -> Array | None:
+            rows = [model.score(self.encoded(row, artifact)) for row in example.features]
+            return model.score_clip(np.stack(rows), example.times_s)
+
+        return score
+
+
+def rows_of(examples: Sequence[Example]) -> tuple[Array, Array, Array, Array]:
+    """The label names; and all rows of the examples, with each one's label number and group."""
+    names, labels, groups = labels_and_groups(examples)
+    counts = [len(example.features) for example in examples]
+    rows = np.concatenate([example.features for example in examples])
+    return names, rows, labels.repeat(counts), groups.repeat(counts)
