@@ -20,8 +20,8 @@ import numpy as np
 def edgefer_model(choice):
     import edgefer
 
-    model, precision = choice.split()
-    recognizer = edgefer.Recognizer(model, threads=1, engine="onnx", precision=precision)
+    model, _, precision = choice.partition(" ")
+    recognizer = edgefer.Recognizer(model, threads=1, precision=precision or None)
     return lambda frame, time_s: len(recognizer.process(frame, time_s).faces)
 
 

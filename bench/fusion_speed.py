@@ -1,7 +1,6 @@
 """HOG-HOF and fusion against the paper's way of computing them, on one core and in one run."""
 
 import itertools
-import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import timm
 import torch
 from skimage.feature import hog
-from tables import median_ms, print_table
+from tables import median_ms, on_one_core, print_races
 
 import edgefer
 from edgefer import kernels
@@ -69,9 +68,7 @@ def kernel_rows():
 
 
 def main():
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    cv2.setNumThreads(1)
-    torch.set_num_threads(1)
+    on_one_core()
     clip = [frame.image for frame in itertools.islice(edgefer.frames(DEMO_CLIP), 78, 94)]
     faces = [edgefer.Recognizer().process_photo(frame).faces[0] for frame in clip]
     # The baselines get their faces for nothing, and stop short of the SVM.
@@ -90,7 +87,7 @@ def main():
                 baseline_ms,
             )
         )
-    print_table("", {n: {"ms": a, "baseline ms": b, "time ratio": b / a} for n, a, b in rows})
+    print_races(rows)
 
 
 if __name__ == "__main__":

@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from tables import print_table
+from tables import on_one_core, print_table
 
 from edgefer.edge.sources.opening import DEMO_CLIP
 
@@ -33,16 +32,16 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     given = parser.parse_args()
     contenders = {
-        "edgefer default": (sys.executable, "edgefer_model", "default float"),
-        "edgefer default, int8": (sys.executable, "edgefer_model", "default int8"),
-        "edgefer geometry": (sys.executable, "edgefer_model", "geometry float"),
+        "edgefer default": (sys.executable, "edgefer_model", "default"),
+        "edgefer default, float": (sys.executable, "edgefer_model", "default float"),
+        "edgefer geometry": (sys.executable, "edgefer_model", "geometry"),
         "MediaPipe FaceMesh + mini-Xception": (given.mediapipe, "mediapipe_xception", ""),
         "fer": (given.fer, "fer_defaults", ""),
         "YuNet at 320x240, no expression": (sys.executable, "yunet_alone", given.yunet),
         "dlib HOG + 68 points, no expression": (sys.executable, "dlib_alone", given.dlib),
     }
     results = {name: [] for name, entry in contenders.items() if None not in entry}
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    on_one_core()
     # Taking turns spreads any drift in the machine's speed over all of them.
     for _ in range(given.rounds):
         for name, rounds in results.items():

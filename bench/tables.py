@@ -1,7 +1,12 @@
 """Timing and printing that the benchmarks share."""
 
+import os
 import statistics
+import subprocess
+import sys
 import time
+
+import cv2
 
 
 def median_ms(function, *arguments, repeats=50):
@@ -32,3 +37,33 @@ def _cell(value):
     if not isinstance(value, float):
         return str(value)
     return f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
+
+
+def print_races(rows):
+    """From (name, our ms, the baseline's ms)."""
+    print_table("", {n: {"ms": a, "baseline ms": b, "time ratio": b / a} for n, a, b in rows})
+
+
+def on_one_core():
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+
+
+def command_cost(*arguments, cores=None, **options):
+    """The seconds and the peak MB of one `edgefer` command."""
+    # The system's own figure for a child would count this process's memory too.
+    start = (
+        "import atexit; from edgefer.edge.cli.main import main; "
+        "from edgefer.edge.device.board import peak_memory_mb as peak; "
+        "atexit.register(lambda: print(peak())); main()"
+    )
+    pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
+    started = time.perf_counter()
+    finished = subprocess.run(
+        [*pinned, sys.executable, "-c", start, *map(str, arguments)], capture_output=True, **options
+    )
+    if finished.returncode:
+        sys.exit(f"{arguments} failed: {finished.stderr.decode()}")
+    return time.perf_counter() - started, float(finished.stdout.splitlines()[-1])

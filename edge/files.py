@@ -1,17 +1,39 @@
-"""Where edgefer keeps files, and replacing one so that readers never see a part of it."""
+"""Where edgefer keeps files, reading one within a limit, and replacing one at a stroke."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from edgefer.edge.errors import OutputError, UsageError
+from edgefer.edge.errors import EdgeferError, OutputError, UsageError
+from edgefer.edge.limits import LARGEST_FILE_BYTES
+
+_LARGEST_PIPED = 1 << 26
 
 
 def user_folder(kind: Literal["cache", "config"]) -> Path:
     # Unlike Path.home, expanduser does not fail for a user who has no home.
     default = os.path.expanduser(f"~/.{kind}")  # noqa: PTH111
     return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or default, "edgefer")
+
+
+def read_limited(
+    path: Path, kind: type[EdgeferError], most_bytes: int = LARGEST_FILE_BYTES
+) -> bytes:
+    """A whole file. A failure is raised as `kind`."""
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # A pipe or a device has no size, and may have no end.
+            limit = most_bytes if size else min(most_bytes, _LARGEST_PIPED)
+            content = file.read(size or limit + 1) if size <= limit else b""
+    except OSError as error:
+        raise kind(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:  # a null byte in the name
+        raise kind(f"cannot read {path}: {error}") from error
+    if max(size, len(content)) > limit:
+        raise kind(f"{path} is too large: the limit is {limit >> 20} MiB")
+    return content
 
 
 def check_writable(path: Path) -> None:

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.artifact import LARGEST_BYTES, Artifact
+from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine, Signature
 from edgefer.edge.errors import EdgeferError, ModelError, UsageError
 from edgefer.edge.faces.choices import LANDMARKERS
 from edgefer.edge.faces.demo import demo_faces
+from edgefer.edge.files import read_limited
 from edgefer.edge.labels import canonical_label
 from edgefer.edge.limits import LARGEST_FACE_SIZE
 from edgefer.edge.recognizers.imported import ImportedModel
@@ -38,7 +39,7 @@ def import_network(path: Path, names: Sequence[str], given: Input) -> Artifact:
     labels = list(map(canonical_label, names))
     if len(set(labels) - {""}) < max(len(labels), 2):
         raise UsageError("--labels needs two or more different names, in the network's order")
-    content = _read(path)
+    content = read_limited(path, ModelError)
     engine = Engine("litert" if content[4:8] == b"TFL3" else "onnx")
     signature = _signature(path, content, engine)
     settings = _settings(path, signature, engine, given)
@@ -76,15 +77,6 @@ def import_network(path: Path, names: Sequence[str], given: Input) -> Artifact:
     )
     artifact.preprocessing["gives_probabilities"] = _gives_probabilities(artifact, engine)
     return replace(artifact, name="the model")
-
-
-def _read(path: Path) -> bytes:
-    try:
-        if path.stat().st_size >= LARGEST_BYTES:
-            raise ModelError(f"{path} is too large: the limit is 1 GiB")
-        return path.read_bytes()
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _signature(path: Path, content: bytes, engine: Engine) -> Signature:

@@ -116,7 +116,7 @@ class Extractor:
         return features, times_s
 
     def _from_file(self, sample: Sample) -> tuple[Array, Array]:
-        with open_clip(sample.path) as frames:
+        with open_clip(sample.path, reads_ahead=False) as frames:
             return self._gather(frames, sample)
 
     def _gather(self, frames: Iterable[Frame], sample: Sample) -> tuple[Array, Array]:

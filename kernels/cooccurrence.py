@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from edgefer.kernels.jit import checked_grey, kernel, plain
 
 STATISTICS = ("contrast", "dissimilarity", "homogeneity", "ASM", "energy", "correlation")
+MOST_LEVELS = 32
+_LANES = 7
 
 
 def cooccurrence_offsets(distances: Sequence[int], directions: int = 4) -> NDArray[np.int64]:
@@ -27,42 +29,57 @@ def cooccurrence_statistics(
         offsets: (down, across), shape (count, 2). Down is never negative.
     """
     grey, steps = checked_grey(image), plain(offsets, np.int64)
-    if steps.ndim != 2 or steps.shape[1] != 2 or not grey.max() < levels <= 256:
-        raise ValueError("offsets must have shape (count, 2), and all pixels be below levels")
+    if steps.ndim != 2 or steps.shape[1] != 2 or not grey.max() < levels <= MOST_LEVELS:
+        raise ValueError(
+            f"offsets must have shape (count, 2), and pixels be below levels, at most {MOST_LEVELS}"
+        )
     if steps[:, 0].min() < 0 or (np.abs(steps) >= grey.shape).any():
         raise ValueError("offsets must point down or sideways, and stay within the image")
-    return _statistics(grey, steps, levels)
+    return _statistics(_matrices(grey, steps, levels))
 
 
 @kernel
-def _count(image: NDArray[np.uint8], down: int, across: int, levels: int) -> NDArray[np.uint32]:
-    height, width = image.shape
-    # Neighbouring pairs are often equal. Two tables keep one increment from waiting for the last.
-    counts = np.zeros((2, levels * levels), np.uint32)
-    length, stride = width - abs(across), np.uint16(levels)
-    places = np.empty((height - down) * length, np.uint16)
-    for y in range(height - down):
-        ones, others = image[y, max(-across, 0) :], image[y + down, max(across, 0) :]
-        row = places[y * length :]
-        for x in range(length):
-            row[x] = ones[x] * stride + others[x]
-    even, odd = counts[0], counts[1]
-    for pair in range(len(places) // 2):
-        even[places[2 * pair]] += 1
-        odd[places[2 * pair + 1]] += 1
-    even[places[-1]] += len(places) % 2
-    even += odd
-    table: NDArray[np.uint32] = even.reshape(levels, levels)
-    return table
-
-
-@kernel
-def _statistics(
+def _matrices(
     image: NDArray[np.uint8], offsets: NDArray[np.int64], levels: int
-) -> NDArray[np.float32]:
-    results = np.empty((len(offsets), len(STATISTICS)), np.float32)
-    for place in range(len(offsets)):
-        counts = _count(image, offsets[place, 0], offsets[place, 1], levels)
+) -> NDArray[np.uint32]:
+    """The increments are the cost, so each counts a triple: a pixel and two of its partners."""
+    height, width = image.shape
+    # One more level stands for "outside", so that the picture can be walked as one long row.
+    stride, side = width + np.abs(offsets[:, 1]).max(), levels + 1
+    padded = np.full((height + offsets[:, 0].max() + 1 + _LANES, stride), levels, np.uint16)
+    for y in range(height):
+        pixels, row = image[y], padded[y + 1]
+        for x in range(width):
+            row[x] = pixels[x]
+    flat, shifts = padded.reshape(-1), offsets[:, 0] * stride + offsets[:, 1] + stride
+    places = np.empty((height * stride + _LANES - 1) // _LANES * _LANES, np.uint16)
+    matrices = np.zeros((len(offsets) + 1, side, side), np.uint32)
+    for first in range(0, len(offsets), 2):
+        own, one, other = (
+            flat[stride:],
+            flat[shifts[first] :],
+            flat[shifts[first : first + 2][-1] :],
+        )
+        for x in range(len(places)):
+            places[x] = (own[x] * np.uint16(side) + one[x]) * np.uint16(side) + other[x]
+        # Neighbours are often equal, and their increments would wait; so distant ones take turns.
+        counts, lanes = np.zeros(side**3, np.uint32), places.reshape(_LANES, -1)
+        for x in range(lanes.shape[1]):
+            for lane in range(_LANES):
+                counts[lanes[lane, x]] += 1
+        triples = counts.reshape(side, side, side)
+        for level in range(levels):
+            for second in range(side):
+                for third in range(side):
+                    matrices[first, level, second] += triples[level, second, third]
+                    matrices[first + 1, level, third] += triples[level, second, third]
+    return matrices[:-1, :levels, :levels]
+
+
+@kernel
+def _statistics(matrices: NDArray[np.uint32]) -> NDArray[np.float32]:
+    results, levels = np.empty((len(matrices), len(STATISTICS)), np.float32), matrices.shape[1]
+    for place, counts in enumerate(matrices):
         weight = 0.5 / counts.sum()
         contrast = dissimilarity = homogeneity = moment = mean = square = 0.0
         for one in range(levels):

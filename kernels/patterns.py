@@ -6,10 +6,11 @@ Both are the signs of eight linear filters on the pixel's 3x3 surroundings, so o
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgefer.kernels.jit import checked_grey, kernel, plain
+from edgefer.kernels.jit import checked_grey, kernel, plain, summing_kernel
 
 Bytes = NDArray[np.uint8]
 Singles = NDArray[np.float32]
+_TIE = np.float32(-1e-3)  # rounding must not decide a response that is really zero
 _AXIS = np.arange(-1, 2)
 
 
@@ -70,26 +71,27 @@ def code_histograms(codes: ArrayLike, bins: ArrayLike, grid: int = 1) -> Singles
     return _code_histograms(picture, table, grid)
 
 
-@kernel
+@summing_kernel
 def _pattern_codes(image: Bytes, filters: Singles) -> Bytes:
     height, width = image.shape
-    # As one long row, the loop vectorizes. The two columns that wrap around are dropped.
-    top = image.ravel().astype(np.float32)
+    # As one long row, and with the weights in registers, the loop vectorizes.
+    top, w = image.reshape(-1), filters.reshape(-1)
     middle, bottom = top[width:], top[2 * width :]
-    codes = np.zeros((height - 2) * width, np.uint32)
-    for bit in range(8):
-        (a, b, c), (d, _, e), (f, g, h) = filters[bit]
-        value, nothing = np.uint32(1 << bit), np.uint32(0)
-        for x in range(len(codes) - 2):
-            # Differences from the centre make a flat patch give exactly zero.
-            centre = middle[x + 1]
-            response = (
-                a * (top[x] - centre) + b * (top[x + 1] - centre) + c * (top[x + 2] - centre)
-                + d * (middle[x] - centre) + e * (middle[x + 2] - centre)
-                + f * (bottom[x] - centre) + g * (bottom[x + 1] - centre)
-                + h * (bottom[x + 2] - centre)
-            )  # fmt: skip
-            codes[x] |= value if response >= 0 else nothing
+    codes = np.empty((height - 2) * width, np.uint8)
+    for x in range(len(codes) - 2):
+        # Differences from the centre make a flat patch give exactly zero.
+        centre, single = np.float32(middle[x + 1]), np.float32
+        a, b, c = single(top[x]) - centre, single(top[x + 1]) - centre, single(top[x + 2]) - centre
+        d, e = single(middle[x]) - centre, single(middle[x + 2]) - centre
+        f, g = single(bottom[x]) - centre, single(bottom[x + 1]) - centre
+        h, code = single(bottom[x + 2]) - centre, 0
+        for bit in range(8):
+            k = 9 * bit
+            response = a * w[k] + b * w[k + 1] + c * w[k + 2] + d * w[k + 3] + e * w[k + 5]
+            response += f * w[k + 6] + g * w[k + 7] + h * w[k + 8]
+            code |= (response >= _TIE) << bit
+        codes[x] = code
+    # The two columns that wrapped around are dropped.
     cut = np.empty((height - 2, width - 2), np.uint8)
     for y in range(height - 2):
         row, wide = cut[y], codes[y * width :]
@@ -102,16 +104,20 @@ def _pattern_codes(image: Bytes, filters: Singles) -> Bytes:
 def _code_histograms(codes: Bytes, bins: Bytes, grid: int) -> Singles:
     height, width = codes.shape
     shares = np.zeros((grid, grid, bins.max() + 1), np.float32)
+    counts = np.empty((2, 256), np.uint32)
     for down in range(grid):
+        top, bottom = down * height // grid, (down + 1) * height // grid
         for across in range(grid):
-            cell = codes[
-                down * height // grid : (down + 1) * height // grid,
-                across * width // grid : (across + 1) * width // grid,
-            ]
-            counts = np.zeros(256, np.uint32)
-            for y in range(len(cell)):
-                for x in range(cell.shape[1]):
-                    counts[cell[y, x]] += 1
+            left, right = across * width // grid, (across + 1) * width // grid
+            counts[:] = 0
+            # Neighbours are often equal. Two tables keep one increment from waiting for the last.
+            for y in range(top, bottom):
+                row = codes[y, left:right]
+                for pair in range(len(row) // 2):
+                    counts[0, row[2 * pair]] += 1
+                    counts[1, row[2 * pair + 1]] += 1
+                counts[0, row[-1]] += len(row) % 2
+            share = np.float32(1 / ((bottom - top) * (right - left)))
             for code in range(256):
-                shares[down, across, bins[code]] += counts[code] / cell.size
+                shares[down, across, bins[code]] += (counts[0, code] + counts[1, code]) * share
     return shares

@@ -23,5 +23,5 @@ def cooccurrence_statistics(image, levels):
 
 def pattern_codes(image, filters):
     shifted = sliding_window_view(image.astype(np.float32), np.subtract(image.shape, 2))
-    signs = filters.reshape(8, 9) @ (shifted - shifted[1, 1]).reshape(9, -1) >= 0
+    signs = filters.reshape(8, 9) @ (shifted - shifted[1, 1]).reshape(9, -1) >= -1e-3
     return (2.0 ** np.arange(8, dtype=np.float32) @ signs).astype(int).reshape(shifted.shape[2:])

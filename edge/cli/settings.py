@@ -66,7 +66,8 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
         try:
             values[name] = _checked(known[name], value, path.parent, context)
             _check_meaning(name, values[name])
-        except (click.BadParameter, EdgeferError) as error:
+        # pathlib raises the last three for a long name, a null byte and an unknown ~user.
+        except (click.BadParameter, EdgeferError, OSError, ValueError, RuntimeError) as error:
             raise UsageError(f"{path}: wrong value for {key}: {error}") from None
     return values
 

@@ -38,6 +38,11 @@ def board_name() -> str:
     return system_file("proc/device-tree/model") or (processor[1] if processor else "unknown")
 
 
+def has_fast_int8() -> bool:
+    """Without these instructions, int8 can be slower than float."""
+    return bool(re.search(r"\b(avx2|asimddp)\b", system_file("proc/cpuinfo")))
+
+
 def device_name(camera: str | None, sources: Sequence[str]) -> str:
     """A name that lasts, and differs between devices and between one device's cameras.
 

@@ -1,5 +1,6 @@
 """What suits this board: its profile, and what `edgefer bench --tune` found."""
 
+import io
 import json
 import logging
 import os
@@ -11,7 +12,7 @@ from typing import Any
 from edgefer import firmware_configs
 from edgefer.edge.device import board
 from edgefer.edge.errors import UsageError
-from edgefer.edge.files import user_folder, write_atomically
+from edgefer.edge.files import read_limited, user_folder, write_atomically
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -21,6 +22,7 @@ else:
 log = logging.getLogger(__name__)
 
 FIRMWARE = Path(firmware_configs.__file__).parent
+LARGEST_SETTINGS_BYTES = 1 << 20
 TUNED_NAME = "tuned.toml"
 
 
@@ -34,13 +36,12 @@ class Profile:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    saved = io.BytesIO(read_limited(path, UsageError, LARGEST_SETTINGS_BYTES))
     try:
-        content: dict[str, Any] = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+        content: dict[str, Any] = tomllib.loads(io.TextIOWrapper(saved, "utf-8-sig").read())
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(
             f"{path} is not valid TOML: {error}; text needs 'straight quotes' around it"
         ) from error
@@ -71,6 +72,8 @@ def tuned_path(config: Path | None) -> Path:
 
 def engine_defaults(config: Path | None = None) -> dict[str, Any]:
     defaults, path = board_profile().engine, tuned_path(config)
+    if not defaults and board.has_fast_int8():
+        defaults = {"precision": "int8"}
     if not os.access(path, os.F_OK):
         return defaults
     tuned = read_toml(path)

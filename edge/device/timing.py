@@ -33,9 +33,9 @@ def percentiles(times_ms: list[float]) -> dict[str, float]:
 
 def looped(source: str, view: View | None = None) -> Generator[Frame, None, None]:
     """The start of a source, over and over. Frames held in memory would spoil the peak figure."""
-    time_s = 0.0
+    time_s, in_step = 0.0, replace(view or View(), reads_ahead=False)
     while True:
-        with open_source(source, view or View(), as_clip=True) as frames:
+        with open_source(source, in_step, as_clip=True) as frames:
             for frame in itertools.islice(frames, SOURCE_FRAMES):
                 time_s += 1 / frames.fps
                 yield replace(frame, time_s=time_s)

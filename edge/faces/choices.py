@@ -1,5 +1,7 @@
 """Building the detector and landmarker that a user names."""
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from edgefer.edge.artifact import Artifact, load_artifact
@@ -18,12 +20,21 @@ LANDMARKERS = (EMBEDDED, "dlib", "facemesh")
 
 
 def build_finder(
-    engine: Engine, max_faces: int, detector: str = EMBEDDED, landmarker: str = EMBEDDED
+    engine: Engine,
+    max_faces: int,
+    detector: str = EMBEDDED,
+    landmarker: str = EMBEDDED,
+    *,
+    exact: bool = False,
 ) -> FaceFinder:
-    """`detector` and `landmarker` are given as NAME or NAME:FILE."""
+    """`detector` and `landmarker` are given as NAME or NAME:FILE. `exact` landmarks are float."""
     if not 1 <= max_faces <= MOST_FACES:
         raise UsageError(f"max_faces must be from 1 to {MOST_FACES}, not {max_faces}")
-    return FaceFinder(_detector(detector, engine), _landmarker(landmarker, engine), max_faces)
+    searcher, in_float = _detector(detector, engine), replace(engine, precision="float")
+    if exact or engine == in_float or landmarker != EMBEDDED:
+        return FaceFinder(searcher, _landmarker(landmarker, in_float), max_faces)
+    for_photos = cache(lambda: _landmarker(landmarker, in_float))
+    return FaceFinder(searcher, _landmarker(landmarker, engine), max_faces, for_photos)
 
 
 def check_landmarker(artifact: Artifact, kind: str) -> None:

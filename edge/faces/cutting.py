@@ -9,7 +9,6 @@ import numpy as np
 from edgefer.edge.arrays import Image
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.pose import Pose, aligned_pose, crop
-from edgefer.edge.limits import LARGEST_FACE_SIZE
 
 
 class FaceCutter:
@@ -17,8 +16,6 @@ class FaceCutter:
 
     def __init__(self, settings: Mapping[str, Any], *, colour: bool = False) -> None:
         self._size: int = settings["size"]
-        if not 0 < self._size <= LARGEST_FACE_SIZE:
-            raise ValueError(f"a face cannot be {self._size} pixels wide")
         self._margin: float = settings.get("margin", 1.0)
         self._colour, self._is_smoothed = colour, settings.get("bilateral") == "yes"
         self._equalize: str = settings.get("equalize", "none")

@@ -9,9 +9,10 @@ from edgefer.edge.engines import litert
 from edgefer.edge.errors import ModelError
 from edgefer.edge.faces.interfaces import MESH_POINTS, Fit, Landmarker
 from edgefer.edge.faces.pose import Pose, crop, tracking_pose
+from edgefer.edge.files import read_limited
 
 SIZE = 192
-LARGEST_BYTES = 20_000_000
+LARGEST_BYTES = 1 << 27
 # FaceMesh wants the box of its points, half as large again. This is that box, in tracking squares.
 SIDE, DROP = 1.16, -0.04
 
@@ -39,9 +40,7 @@ class FaceMeshLandmarker:
         wrong = ModelError(
             f"{file} is not FaceMesh; give face_landmark.tflite from the mediapipe 0.10.21 wheel"
         )
-        if file.stat().st_size > LARGEST_BYTES:
-            raise wrong
-        content = file.read_bytes()
+        content = read_limited(file, ModelError, LARGEST_BYTES)
         try:
             signature = litert.signature(content)
             self._network, self._guide = litert.load(content, threads), guide

@@ -1,7 +1,7 @@
 """Faces in one picture: the detector proposes, and the landmarker confirms."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from edgefer.edge.arrays import Image, Points
@@ -37,6 +37,8 @@ class FaceFinder:
     detector: Detector
     landmarker: Landmarker
     max_faces: int
+    photo_landmarker: Callable[[], Landmarker] | None = None
+    """A more exact one, since a photo has no other frames to even out its errors."""
 
     def follow(self, image: Image, pose: Pose, *, is_known: bool) -> Sighting | None:
         """The face near `pose`, if there is one inside the picture."""
@@ -68,9 +70,12 @@ class FaceFinder:
 
     def in_photo(self, image: Image, *, cropped: bool = False) -> list[Sighting]:
         """With `cropped`, the photo is taken on trust to be one tight face."""
+        finder = (
+            replace(self, landmarker=self.photo_landmarker()) if self.photo_landmarker else self
+        )
         if cropped:
-            return [self._settle(image, cropped_pose(image), STEADY_SHIFT)]
-        return self.search(image, PHOTO_SHORT_SIDE)
+            return [finder._settle(image, cropped_pose(image), STEADY_SHIFT)]
+        return finder.search(image, PHOTO_SHORT_SIDE)
 
     def _settle(self, image: Image, pose: Pose, tolerance: float) -> Sighting:
         """Landmarks are best in a well-placed crop, so a crop that was far off is cut again."""

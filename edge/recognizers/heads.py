@@ -67,7 +67,9 @@ def _radial(arrays: Mapping[str, Array]) -> Head:
 def _sparse(arrays: Mapping[str, Array]) -> Head:
     """Wright et al. 2009: the label whose share of a sparse code leaves the least residual."""
     table, labels = VectorTable(arrays["vectors"]), arrays["vector_labels"]
-    projection, owners = arrays.get("projection"), np.eye(labels.max() + 1)
+    if labels.shape != table.squares.shape:
+        raise ValueError("each vector needs a label")
+    projection, owners = arrays.get("projection"), np.arange(np.uint16(labels.max()) + 1)[:, None]
 
     def decide(features: Array) -> Array:
         query = features if projection is None else features @ projection
@@ -75,7 +77,9 @@ def _sparse(arrays: Mapping[str, Array]) -> Head:
         chosen = matching_pursuit(table, query)
         atoms = table.vectors[chosen].astype(float)
         code = np.linalg.lstsq(atoms.T, query, rcond=None)[0]
-        return np.asarray(-np.linalg.norm(query - owners[labels[chosen]].T * code @ atoms, axis=1))
+        return np.asarray(
+            -np.linalg.norm(query - (owners == labels[chosen]) * code @ atoms, axis=1)
+        )
 
     return decide
 

@@ -9,6 +9,7 @@ from edgefer.edge.engines.engine import Engine
 from edgefer.edge.errors import EdgeferError, ModelError
 from edgefer.edge.faces.interfaces import MESH_POINTS, SeenFace
 from edgefer.edge.faces.pose import LANDMARK_COUNT
+from edgefer.edge.limits import LARGEST_FACE_SIZE
 from edgefer.edge.recognizers.model import Model
 
 # Imported on demand, so that numba is loaded only for the models that use it.
@@ -22,6 +23,12 @@ RECOGNIZERS = {
     "shape": "shape:ShapeModel",
     "siamese": "siamese:SiameseModel",
     "texture": "texture:TextureModel",
+}
+_LARGEST_SETTINGS = {
+    **dict.fromkeys(("size", "backbone_size", "width", "height", "steps"), LARGEST_FACE_SIZE),
+    "channel_count": 3,
+    "window_s": 60,
+    "pooled_length": 1 << 20,
 }
 
 
@@ -38,6 +45,7 @@ def load_model(artifact: Artifact, engine: Engine, *, for_timing: bool = False) 
         )
     kind = pkgutil.resolve_name(f"edgefer.edge.recognizers.{RECOGNIZERS[artifact.recognizer]}")
     try:
+        _check_sizes(artifact)
         model: Model = kind(artifact, engine)
         model.skips_rest = not for_timing
         _try_out(model)
@@ -51,6 +59,13 @@ def load_model(artifact: Artifact, engine: Engine, *, for_timing: bool = False) 
     return model
 
 
+def _check_sizes(artifact: Artifact) -> None:
+    """These set how much memory a face takes."""
+    for key, most in _LARGEST_SETTINGS.items():
+        if not 0 < artifact.preprocessing.get(key, 1) <= most:
+            raise ValueError(f"its {key} is not from 1 to {most}")
+
+
 def _try_out(model: Model) -> None:
     if len({label for label in model.labels if isinstance(label, str)}) < max(len(model.labels), 2):
         raise ValueError("it needs two or more different labels")
@@ -58,10 +73,17 @@ def _try_out(model: Model) -> None:
     angles = np.arange(2 * 2 * MESH_POINTS, dtype=np.float32) ** 2
     meshes = (32 + 20 * np.sin(angles).reshape(2, MESH_POINTS, 2)).repeat(4, axis=0)
     memory: dict[str, object] = {}
-    faces = [SeenFace(image, m[:LANDMARK_COUNT], memory, n / 30, m) for n, m in enumerate(meshes)]
+    has_mesh = not model.artifact.accepts("embedded")
+    faces = [
+        SeenFace(image, m[:LANDMARK_COUNT], memory, n / 30, m if has_mesh else None)
+        for n, m in enumerate(meshes)
+    ]
     features = np.stack(list(map(model.describe, faces)))
     follower = model.follow()
     followed = [follower.update(row, frame / 30) for frame, row in enumerate(features)]
     for scores in (model.score_clip(features, np.arange(8) / 30), *followed):
-        if scores is not None and (scores.shape != (len(model.labels),) or np.isnan(scores).any()):
+        is_sound = scores is None or (
+            len(scores) == len(model.labels) and abs(sum(scores) - 1) < 1e-4
+        )
+        if not is_sound:
             raise ValueError("its scores do not match its labels")

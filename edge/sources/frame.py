@@ -10,10 +10,12 @@ from typing import TypeVar
 import cv2
 
 from edgefer.edge.arrays import Image
+from edgefer.edge.device.board import usable_cores
 from edgefer.edge.errors import UsageError
 from edgefer.edge.limits import ASSUMED_FPS, LARGEST_SIZE, SMALLEST_SIZE
 
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+MOST_DECODERS = 2  # each holds a whole picture, and a board has little memory
 _Self = TypeVar("_Self", bound="Source")
 
 
@@ -51,6 +53,7 @@ class View:
         rotate: Degrees clockwise.
         flip: Mirror left and right, after rotation.
         wants_colour: While it says no, a source that has grey at hand skips the conversion to BGR.
+        reads_ahead: Files are decoded ahead of their reader, where there is a second core.
     """
 
     size: tuple[int, int] | None = None
@@ -58,6 +61,7 @@ class View:
     rotate: int = 0
     flip: bool = False
     wants_colour: Callable[[], bool] = field(default=lambda: True)
+    reads_ahead: bool = True
 
     def __post_init__(self) -> None:
         if self.rotate not in (0, *_ROTATIONS):
@@ -77,6 +81,12 @@ class View:
     @property
     def camera_fps(self) -> float:
         return self.fps or ASSUMED_FPS
+
+    @property
+    def decoders(self) -> int:
+        """How many pictures may be decoded ahead at once."""
+        cores = usable_cores() if self.reads_ahead else 1
+        return min(cores, MOST_DECODERS) if cores > 1 else 0
 
     def apply(self, image: Image) -> Image:
         if self.size:

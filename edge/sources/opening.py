@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edgefer.edge.artifact import EMBEDDED_FOLDER
 from edgefer.edge.errors import SourceError, UsageError
+from edgefer.edge.limits import LONGEST_CLIP_S
 from edgefer.edge.sources.cameras import open_camera
 from edgefer.edge.sources.capture import is_url, open_stream
 from edgefer.edge.sources.folders import visible_entries
@@ -78,12 +79,18 @@ def open_source(
     return PhotoSource(name, paths, view, as_clip=as_clip, on_bad_photo=on_bad_photo)
 
 
-def open_clip(clip: str | os.PathLike[str]) -> Source:
+def open_clip(clip: str | os.PathLike[str], *, reads_ahead: bool = True) -> Source:
     """A video, a photo, or a folder taken as the frames of one clip."""
-    source = open_source(clip, View(), as_clip=True)
+    source = open_source(clip, View(reads_ahead=reads_ahead), as_clip=True)
     if source.is_live:
         source.close()
         raise SourceError(f"{source.name} is live and has no end; use `edgefer run` for it")
+    if (source.length or 0) > LONGEST_CLIP_S * source.fps:
+        source.close()
+        raise SourceError(
+            f"{source.name} is too long: the limit for one clip is {LONGEST_CLIP_S // 3600} hours; "
+            "cut it, or use `edgefer run`"
+        )
     return source
 
 

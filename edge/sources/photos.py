@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,9 @@ import numpy as np
 
 from edgefer.edge.arrays import Image
 from edgefer.edge.errors import SourceError, UsageError
-from edgefer.edge.limits import ASSUMED_FPS, LONGEST_SIDE, MOST_PIXELS
+from edgefer.edge.files import read_limited
+from edgefer.edge.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
+from edgefer.edge.sources.ahead import started_ahead
 from edgefer.edge.sources.folders import visible_entries
 from edgefer.edge.sources.frame import Frame, RecordedSource, View
 
@@ -17,7 +20,6 @@ PHOTO_SUFFIXES = {
     ".avif", ".bmp", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm",
     ".png", ".ppm", ".tif", ".tiff", ".webp",
 }  # fmt: skip
-_TOO_LARGE = f"the limit is {MOST_PIXELS // 10**6} megapixels, and {LONGEST_SIDE} pixels a side"
 
 
 def is_photo(path: Path) -> bool:
@@ -30,20 +32,17 @@ def photos_in(folder: Path) -> list[Path]:
 
 def read_photo(path: str | os.PathLike[str]) -> Image:
     """An upright 8-bit BGR picture, from any depth, channel count and EXIF orientation."""
-    try:
-        content = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise SourceError(f"cannot read {path}: {error.strerror}") from error
+    content = np.frombuffer(read_limited(Path(path), SourceError), np.uint8)
     if not content.size:
         raise SourceError(f"{path} is empty")
     try:
         image = cv2.imdecode(content, cv2.IMREAD_COLOR)
     except cv2.error as error:
-        raise SourceError(f"{path} is damaged or too large; {_TOO_LARGE}") from error
+        raise SourceError(f"{path} is damaged or too large; {PICTURE_LIMIT}") from error
     if image is None:
         raise SourceError(f"{path} is damaged, or no picture that OpenCV reads; try JPEG or PNG")
-    if _is_too_large(image):
-        raise SourceError(f"{path} is too large; {_TOO_LARGE}")
+    if is_too_large(*image.shape[:2]):
+        raise SourceError(f"{path} is too large; {PICTURE_LIMIT}")
     return image
 
 
@@ -53,8 +52,8 @@ def as_image(array: Image) -> Image:
         raise UsageError(f"a frame must be a NumPy array, not {type(array).__name__}")
     if not array.size or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
         raise UsageError(f"a frame must be grey, BGR or BGRA, not of shape {array.shape}")
-    if _is_too_large(array):
-        raise UsageError(f"a frame of shape {array.shape} is too large; {_TOO_LARGE}")
+    if is_too_large(*array.shape[:2]):
+        raise UsageError(f"a frame of shape {array.shape} is too large; {PICTURE_LIMIT}")
     if array.dtype == np.uint16:
         array = (array >> 8).astype(np.uint8)
     elif array.dtype != np.uint8:
@@ -62,11 +61,6 @@ def as_image(array: Image) -> Image:
     if array.shape[2:] == (4,):
         return cv2.cvtColor(array, cv2.COLOR_BGRA2BGR)
     return array[..., 0] if array.shape[2:] == (1,) else array
-
-
-def _is_too_large(image: Image) -> bool:
-    height, width = image.shape[:2]
-    return bool(height * width > MOST_PIXELS or max(height, width) > LONGEST_SIDE)
 
 
 class PhotoSource(RecordedSource):
@@ -88,10 +82,15 @@ class PhotoSource(RecordedSource):
         self._paths, self._view, self._on_bad_photo = paths, view, on_bad_photo
         self._as_clip = as_clip and len(paths) > 1
 
+    def _decode(self, path: Path) -> Image:
+        return self._view.apply(read_photo(path))
+
     def _read(self) -> Generator[Frame, None, None]:
-        for number, path in enumerate(self._paths):
+        jobs = (partial(self._decode, path) for path in self._paths)
+        decoded = started_ahead(jobs, self._view.decoders)
+        for number, (path, result) in enumerate(zip(self._paths, decoded, strict=True)):
             try:
-                image = self._view.apply(read_photo(path))
+                image = result()
             except SourceError as error:
                 if self._on_bad_photo is None:
                     raise

@@ -1,12 +1,16 @@
 """Video files."""
 
+import itertools
 from collections.abc import Generator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import cv2
 
 from edgefer.edge.errors import SourceError
-from edgefer.edge.limits import ASSUMED_FPS
+from edgefer.edge.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
+from edgefer.edge.sources.ahead import started_ahead
 from edgefer.edge.sources.containers import is_cut
 from edgefer.edge.sources.frame import Frame, RateLimit, RecordedSource, View
 
@@ -29,6 +33,8 @@ class VideoSource(RecordedSource):
     def __init__(
         self, name: str, capture: cv2.VideoCapture, view: View, *, cut: bool = False
     ) -> None:
+        if is_too_large(*map(capture.get, (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH))):
+            raise SourceError(f"the frames of {name} are too large; {PICTURE_LIMIT}")
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         fps, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self._file_fps = fps if 0 < fps <= 1000 else ASSUMED_FPS
@@ -42,6 +48,14 @@ class VideoSource(RecordedSource):
         self._capture, self._view, self._cut = capture, view, cut
 
     def _read(self) -> Generator[Frame, None, None]:
+        with closing(self._decode()) as frames:
+            # One at a time, since they come from one decoder.
+            jobs = itertools.repeat(partial(next, frames, None))
+            with closing(started_ahead(jobs, min(self._view.decoders, 1))) as decoded:
+                while frame := next(decoded)():
+                    yield frame
+
+    def _decode(self) -> Generator[Frame, None, None]:
         capture, limit = self._capture, RateLimit(self._view.fps)
         number, failures, damaged, time_s = 0, 0, False, 0.0
         while failures < READS_PAST_FAILURE:

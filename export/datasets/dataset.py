@@ -1,5 +1,6 @@
 """Labelled samples, whatever layout they came in."""
 
+import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from edgefer.edge.arrays import Array, Image
 from edgefer.edge.errors import DatasetError, UsageError
+from edgefer.edge.files import read_limited
 from edgefer.edge.labels import canonical_label
 from edgefer.edge.sources.photos import is_photo
 
@@ -82,9 +84,7 @@ class Dataset:
 
 def read_text(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise DatasetError(f"cannot read {path}: {error.strerror}") from error
+        text = io.TextIOWrapper(io.BytesIO(read_limited(path, DatasetError)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise DatasetError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
     if "\0" in text:

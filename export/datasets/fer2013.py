@@ -54,7 +54,7 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
 
 
 def _faces(folder: Path, rows: list[dict[str, str]]) -> Array:
-    if rows and "pixels" in rows[0]:
+    if not (folder / PACKED_IMAGES).exists() or (rows and "pixels" in rows[0]):
         faces = np.loadtxt([row["pixels"] for row in rows], np.uint8)
     else:
         faces = np.asarray(cv2.imdecode(np.fromfile(folder / PACKED_IMAGES, np.uint8), 0))

@@ -17,11 +17,14 @@ TABLE_NAME = "labels.csv"
 
 def read_dataset(path: Path, *, landmark_files: bool = False) -> Dataset:
     """With `landmark_files`, a dataset that has landmarks of its own gives those."""
-    if not path.exists():
-        raise DatasetError(f"there is no {path}; give a dataset's folder or a label CSV")
-    dataset = read_fer2013(path) or (
-        _read_folder(path, landmark_files) if path.is_dir() else read_table(path)
-    )
+    try:
+        if not path.exists():
+            raise DatasetError(f"there is no {path}; give a dataset's folder or a label CSV")
+        dataset = read_fer2013(path) or (
+            _read_folder(path, landmark_files) if path.is_dir() else read_table(path)
+        )
+    except OSError as error:
+        raise DatasetError(f"cannot read {error.filename!s:.300}: {error.strerror}") from error
     if dataset is None or not dataset.samples:
         reasons = set(dataset.left_out.values()) if dataset else ()
         raise DatasetError(

@@ -15,9 +15,22 @@ def with_linear(content: bytes, weights: Array, bias: Array) -> bytes:
         graph.initializer.append(numpy_helper.from_array(values, name))
     graph.node.append(helper.make_node("Cast", ["last.half"], ["last"], to=onnx.TensorProto.FLOAT))
     graph.node.append(helper.make_node("Gemm", [graph.output[0].name, "last", "last.bias"], ["y"]))
-    graph.output[0].CopyFrom(
-        helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1, len(bias)])
+    return _ending_in(model, "y", len(bias))
+
+
+def with_offset(content: bytes, offset: Array) -> bytes:
+    """The network with a constant added to its output."""
+    model = onnx.load_from_string(content)
+    model.graph.initializer.append(numpy_helper.from_array(offset, "offset"))
+    model.graph.node.append(
+        helper.make_node("Add", [model.graph.output[0].name, "offset"], ["sum"])
     )
+    return _ending_in(model, "sum", len(offset))
+
+
+def _ending_in(model: onnx.ModelProto, name: str, width: int) -> bytes:
+    outlet = helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, width])
+    model.graph.output[0].CopyFrom(outlet)
     return bytes(model.SerializeToString())
 
 

@@ -12,7 +12,7 @@ from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import FLOAT, INT8, Engine
 from edgefer.edge.errors import ModelError
-from edgefer.export.deep import onnx_export
+from edgefer.export.deep import graph_surgery, onnx_export
 from edgefer.export.deep.loop import as_batch
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,10 @@ def export_networks(
     if keep_float or onnx.ByteSize() < LARGEST_FLOAT_BYTES:
         forms[FLOAT] = check.passed(FLOAT, onnx_export.halved_onnx(onnx))
     forms[INT8] = onnx_export.int8_onnx(onnx, samples, float_output=float_output)
+    if float_output and not any_size:
+        # Rounded weights err the same way on every face, which shifts all landmarks or one score.
+        bias = check.errors(INT8, forms[INT8]).mean(axis=0)
+        forms[INT8] = graph_surgery.with_offset(forms[INT8], -bias)
     # Depthwise and gated layers, as in EfficientNet, do not survive 8-bit activations.
     if not check.error(INT8, forms[INT8]) <= TOLERANCES["int8"]:
         log.info("8-bit arithmetic would spoil this network; only its weights are quantized")
@@ -73,14 +77,18 @@ class _Check:
             batches = np.array_split(samples, -(-len(samples) // BATCH))
             self._expected = np.concatenate([network(as_batch(b)).numpy() for b in batches])
 
+    def errors(self, engine: Engine, content: bytes) -> Array:
+        run = engine.load(
+            Artifact("", "", networks={engine.member(self._name): content}), self._name
+        )
+        return np.asarray([run(sample[None]) for sample in self._samples] - self._expected)
+
     def error(self, engine: Engine, content: bytes) -> float:
-        member = engine.member(self._name)
-        run = engine.load(Artifact("", "", networks={member: content}), self._name)
-        errors = np.abs(np.stack([run(sample[None]) for sample in self._samples]) - self._expected)
+        errors = np.abs(self.errors(engine, content))
         # An untrained network may hardly vary at all.
         spread = self._expected.std(axis=0).mean() + 0.05 * np.abs(self._expected).mean()
         share = float(errors.mean() / (spread + 1e-12))
-        log.debug("%s: %d bytes, error %.4f", member, len(content), share)
+        log.debug("%s: %d bytes, error %.4f", engine.member(self._name), len(content), share)
         return share
 
     def passed(self, engine: Engine, content: bytes) -> bytes:

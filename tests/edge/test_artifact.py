@@ -10,7 +10,6 @@ from onnx import helper
 from support import ROOT
 
 import edgefer
-from edgefer.edge import artifact as efm
 from edgefer.edge.artifact import EMBEDDED_FOLDER, Artifact, load_artifact
 from edgefer.edge.engines.engine import Engine
 
@@ -71,13 +70,6 @@ def test_no_cut_or_flipped_bit_changes_a_model_unnoticed(tmp_path):
 def test_an_altered_file_is_refused(tmp_path, change, message):
     with pytest.raises(edgefer.ModelError, match=message):
         load_artifact(rewritten(tmp_path / "m.efm", change))
-
-
-def test_an_oversized_file_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(efm, "LARGEST_BYTES", 10_000)
-    replace(SMALL, arrays={"w": np.zeros(10_000)}).save(tmp_path / "m.efm")
-    with pytest.raises(edgefer.ModelError, match="too large"):
-        load_artifact(tmp_path / "m.efm")
 
 
 def test_a_pickle_is_not_loaded(tmp_path):

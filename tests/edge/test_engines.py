@@ -12,7 +12,8 @@ from edgefer.edge.device import profiles
 
 @pytest.mark.parametrize("precision", ["float", "int8"])
 @pytest.mark.parametrize("engine", ["onnx", "litert"])
-def test_every_engine_gives_the_same_labels(recognizer, demo, engine, precision):
+def test_every_engine_gives_the_same_labels(demo, engine, precision):
+    recognizer = edgefer.Recognizer(precision="float")
     other = edgefer.Recognizer(engine=engine, precision=precision)
     ours, theirs = ([faces[0] for faces in play(each, demo)] for each in (recognizer, other))
     runs = [
@@ -25,12 +26,25 @@ def test_every_engine_gives_the_same_labels(recognizer, demo, engine, precision)
     assert drift < 0.1 if precision == "float" else 0.01 < drift < 1.5
 
 
+@pytest.mark.parametrize(
+    ("features", "precision"),
+    [("sse avx2", "int8"), ("fp asimd asimddp", "int8"), ("fp asimd", "float")],
+)
+def test_without_a_profile_int8_is_used_where_the_processor_suits_it(
+    tmp_path, monkeypatch, features, precision
+):
+    (tmp_path / "proc").mkdir()
+    (tmp_path / "proc/cpuinfo").write_text(f"Features : {features}\n")
+    monkeypatch.setattr("edgefer.edge.device.board.ROOT", tmp_path)
+    assert edgefer.Recognizer(engine="onnx").engine.precision == precision
+
+
 @pytest.mark.parametrize("size", [(481, 643), (250, 300), (333, 517)])
-def test_litert_searches_pictures_of_any_size(recognizer, faces, size):
+def test_litert_searches_pictures_of_any_size(faces, size):
     image = faces["happiness"][100:, 150:][: size[0], : size[1]]
     found = [
         r.finder.detector.detect(image, 540)
-        for r in (recognizer, edgefer.Recognizer(engine="litert"))
+        for r in (edgefer.Recognizer(engine=name, precision="float") for name in ("onnx", "litert"))
     ]
     assert found[1][0].pose.centre == pytest.approx(found[0][0].pose.centre, abs=0.2)
 

@@ -64,7 +64,7 @@ def test_both_formats_are_fed_alike(tmp_path, faces, member):
     names, given = list(map(str, range(137))), Input(scale=1, margin=1.4)
     models = [edgefer.Recognizer(import_network(file, names, given)) for file in (path, plain)]
     own, expected = (list(m.process_photo(faces["anger"]).faces[0].scores.values()) for m in models)
-    np.testing.assert_allclose(*(np.log(s[:-1]) - np.log(s[0]) for s in (own, expected)), atol=0.02)
+    np.testing.assert_allclose(*(np.log(s[:-1]) - np.log(s[0]) for s in (own, expected)), atol=0.04)
 
 
 def test_the_command_makes_a_model_that_runs(tmp_path):

@@ -126,7 +126,7 @@ def test_train_then_run_with_the_base_install_alone(clips, tmp_path):
 def test_faces_are_found_once_and_again_only_for_a_changed_clip(clips, tmp_path, monkeypatch):
     data, opened, open_clip = shutil.copytree(clips, tmp_path / "data"), [], extraction.open_clip
     monkeypatch.setattr(
-        extraction, "open_clip", lambda path: opened.append(path) or open_clip(path)
+        extraction, "open_clip", lambda path, **how: opened.append(path) or open_clip(path, **how)
     )
     first = train("geometry-svm", data)
     assert len(opened) == 9

@@ -55,6 +55,7 @@ def test_cooccurrence_is_that_of_scikit_image(image, divisor):
     levels = image // divisor
     own = kernels.cooccurrence_statistics(levels, kernels.cooccurrence_offsets([1, 2, 3]), 15)
     np.testing.assert_allclose(own, oracle.cooccurrence_statistics(levels, 15), atol=1e-5)
+    assert (kernels.cooccurrence_statistics(levels, [(1, -1)], 15) == own[3]).all()
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_cooccurrence_is_that_of_scikit_image(image, divisor):
         lambda grey: kernels.pattern_codes(grey[:2], kernels.lbp_filters()),
         lambda grey: kernels.code_histograms(grey, np.arange(10)),
         lambda grey: kernels.cooccurrence_statistics(grey, [(0, 1)], 15),
-        lambda grey: kernels.cooccurrence_statistics(grey, [(200, 1)], 256),
+        lambda grey: kernels.cooccurrence_statistics(grey // 18, [(200, 1)], 15),
     ],
 )
 def test_what_would_read_out_of_bounds_is_refused(image, call):

@@ -1,0 +1,38 @@
+import subprocess
+import sys
+import threading
+from functools import partial
+
+import pytest
+from support import DEMO_CLIP
+
+from edgefer.edge.sources.ahead import started_ahead
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_results_and_errors_come_in_order(count):
+    results = list(started_ahead((partial(divmod, 6, n) for n in (1, 2, 0, 3)), count))
+    assert [results[n]()[0] for n in (0, 1, 3)] == [6, 3, 2]
+    with pytest.raises(ZeroDivisionError):
+        results[2]()
+
+
+def test_only_the_next_job_runs_unasked_and_closing_waits_for_it():
+    begun = [threading.Event() for _ in range(3)]
+    jobs = started_ahead((event.set for event in begun), 1)
+    next(jobs)()
+    jobs.close()
+    assert [event.is_set() for event in begun] == [True, True, False]
+
+
+def test_a_thread_reads_on_after_the_main_one_has_ended():
+    script = f"""
+import threading, edgefer
+source = edgefer.frames({str(DEMO_CLIP)!r})
+def read():
+    threading.main_thread().join()
+    print(len(list(source)))
+threading.Thread(target=read).start()
+"""
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (finished.stdout, finished.stderr) == ("240\n", "")
