@@ -1,6 +1,6 @@
 """Variance, skewness and kurtosis of landmark distances over time.
 
-These are equations 4 to 6 of the geometric-moments paper (docs/recipes.md): population variance,
+These are equations 4 to 6 of the geometric-moments paper (docs/clip-recipes.md): population variance,
 and kurtosis without the 3 taken off. A distance that does not change has no skewness or kurtosis;
 both are then given as 0.
 
