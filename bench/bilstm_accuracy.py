@@ -10,10 +10,10 @@ from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.recognizers.loading import load_model
 from edgefer.export import evaluation
 from edgefer.export.preparation import Preparation
-from edgefer.export.recipes.bilstm import converter
 from edgefer.export.recipes.registry import RECIPES
 from edgefer.export.settings import parse_settings
 from edgefer.export.splits import make_split
+from edgefer.export.stream_reduction import converter
 
 SPLITS = ("subject", "stratified")
 

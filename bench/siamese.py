@@ -20,7 +20,8 @@ from edgefer.export.settings import parse_settings
 from edgefer.export.splits import make_split
 from edgefer.export.untrained import make_untrained
 
-BACKBONES = ("embedded", "vgg16.tv_in1k", "inception_resnet_v2.tf_in1k")
+INCEPTION = "inception_resnet_v2.tf_in1k"
+BACKBONES = ("embedded", "vgg16.tv_in1k", INCEPTION, f"{INCEPTION} threshold=0.5")
 SEEDS = 5
 REFERENCES = 70
 
@@ -30,7 +31,7 @@ def accuracy(jaffe):
     rows = {backbone: {} for backbone in BACKBONES}
     for backbone, row in rows.items():
         for split in ("stratified", "subject"):
-            given = [f"backbone={backbone}", "holdout=0.3"]
+            given = f"backbone={backbone} holdout=0.3".split()
             reports = [
                 evaluation.evaluate("siamese", jaffe, split, [*given, f"seed={seed}"])
                 for seed in range(SEEDS)

@@ -18,6 +18,7 @@ from edgefer.edge.files import read_limited
 from edgefer.edge.labels import canonical_label
 from edgefer.edge.limits import LARGEST_FACE_SIZE
 from edgefer.edge.recognizers.imported import ImportedModel
+from edgefer.edge.text import gist
 
 INPUT_TYPES = ("float32", "float16", "float64", "uint8", "int8")
 
@@ -93,8 +94,9 @@ def _signature(path: Path, content: bytes, engine: Engine) -> Signature:
                 f"{path} keeps weights in external data files; save it as one file, as "
                 "onnx.save(onnx.load(NAME), NEW) does"
             ) from error
-        cause = str(error).partition("\n")[0][-160:]
-        raise ModelError(f"{path} is no ONNX or TFLite model that loads here ({cause})") from error
+        raise ModelError(
+            f"{path} is no ONNX or TFLite model that loads here ({gist(error)}); export it as one"
+        ) from error
     return signature
 
 
@@ -105,7 +107,10 @@ def _settings(path: Path, signature: Signature, engine: Engine, given: Input) ->
     is_first = len(shape) == 4 and shape[1] in (1, 3)
     if len(shape) != 4 or shape[0] > 1 or not (is_first or shape[3] in (1, 3)):
         shapes = " and ".join(str(tuple(n or "any" for n in each)) for each in signature.inputs)
-        raise ModelError(f"{path} takes the shape {shapes}, not one picture of 1 or 3 channels")
+        raise ModelError(
+            f"{path} takes the shape {shapes}, not one picture; "
+            "export it for a batch of 1, with 1 or 3 channels"
+        )
     if signature.input_type not in INPUT_TYPES:
         raise ModelError(f"{path} takes {signature.input_type}, not {', '.join(INPUT_TYPES)}")
     count, height, width = shape[1:] if is_first else (shape[3], *shape[1:3])
@@ -147,12 +152,13 @@ def _gives_probabilities(artifact: Artifact, engine: Engine) -> bool:
     except EdgeferError:
         raise
     except Exception as error:
-        cause = str(error).partition("\n")[0][-160:]
-        raise ModelError(f"{artifact.name} fails on a face of that shape ({cause})") from error
+        raise ModelError(
+            f"{artifact.name} fails on a face of that shape ({gist(error)})"
+        ) from error
     if outputs.shape[1] != len(artifact.labels):
         raise ModelError(
             f"{artifact.name} gives {outputs.shape[1]} classes, and --labels names "
-            f"{len(artifact.labels)}; name each, in the network's order"
+            f"{len(artifact.labels)}; name each value of its first output, in order"
         )
     if not math.isfinite(outputs.sum()):
         raise ModelError(f"{artifact.name} gives NaN or infinity for a face; check the scaling")

@@ -1,6 +1,7 @@
 """Making names and addresses safe to show."""
 
 import re
+import textwrap
 
 _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*://)(?:.*@)?(?P<rest>.*)", re.DOTALL)
 # Some cameras take their password in the path, as in /user=admin_password=x_channel=1.
@@ -28,3 +29,10 @@ def without_secrets(text: str) -> str:
 def printable(text: str) -> str:
     """One line without control characters, which a terminal would obey."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def gist(error: Exception) -> str:
+    """Enough of a library's message to name the cause in one line."""
+    # onnxruntime puts a C++ function's whole signature first.
+    line = str(error).partition("\n")[0].rpartition("&) ")[2]
+    return textwrap.shorten(line, 200, placeholder="...")

@@ -1,6 +1,7 @@
 """Several recipes and models on the same folds, with what each costs."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,7 @@ from edgefer.export.preparation import Preparation
 from edgefer.export.recipes.recipe import Recipe, Settings
 from edgefer.export.recipes.registry import find_recipe
 from edgefer.export.settings import parse_settings
-from edgefer.export.splits import make_split
+from edgefer.export.splits import Split, make_split
 from edgefer.export.training import check_classes
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,16 @@ def compare(
     allow_files = all(isinstance(e.user, Recipe) and not e.user.reads_pixels for e in entries)
     dataset = Preparation(None, data, common, exclude, allow_files=allow_files).dataset
     check_classes(dataset)
-    folds, outcomes, skipped = make_split(dataset, split, common), {}, {}
+    outcomes, skipped = {}, {}
+    if (
+        split
+        or common["test"]
+        or common["holdout"]
+        or any(isinstance(e.user, Recipe) for e in entries)
+    ):
+        folds = make_split(dataset, split, common)
+    else:
+        folds = Split("none", [([], list(range(len(dataset.samples))))])
     for entry in entries:
         log.info("scoring %s", entry.name)
         try:
@@ -62,6 +72,7 @@ def compare(
             )
             if isinstance(entry.user, Model):
                 outcome = score_model(entry.user, preparation, folds.tested)
+                outcome.notes.append("Scored as it is, which flatters it if it learned from these.")
             else:
                 outcome = cross_validate(entry.user, entry.settings, preparation, folds)
             outcomes[entry.name] = _row(entry, outcome, outcome.report(entry.name, dataset, {}))
@@ -117,7 +128,7 @@ def _entries(names: Sequence[str], assignments: Sequence[str]) -> list[_Entry]:
     """`--set` goes to each that has the setting. All is checked before any work starts."""
     entries, unused = [], {_key(assignment) for assignment in assignments}
     for name in dict.fromkeys(names):
-        first, *own = [name] if Path(name).is_file() else name.split(":")
+        first, *own = [name] if Path(name).is_file() else re.split(r":(?=\s*\w+\s*=)", name)
         user = find_recipe(first) if is_recipe(first) else trained_model(first)
         if shared := next(filter(_is_common, own), None):
             raise UsageError(f"{_key(shared)} must be the same for all; give it with --set")

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from edgefer.edge.tables import plain_table
 from edgefer.edge.text import printable
-from edgefer.export.presentation import figure_for, plain_table, print_page, protocol
+from edgefer.export.presentation import figure_for, print_page, protocol
 
 SIGNIFICANT = 0.05
 

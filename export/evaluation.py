@@ -1,7 +1,8 @@
 """Scoring an artifact, or a recipe by cross-validation."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from edgefer.export.recipes.registry import RECIPES, find_recipe
 from edgefer.export.settings import DATA_SETTINGS, SEED, SPLIT_SETTINGS, parse_settings
 from edgefer.export.splits import Split, make_split
 from edgefer.export.training import check_classes, fingerprint
+
+log = logging.getLogger(__name__)
 
 EVALUATION_SETTINGS = {**SEED, **SPLIT_SETTINGS, **DATA_SETTINGS}
 
@@ -107,6 +110,9 @@ def cross_validate(
 ) -> Outcome:
     encoder = recipe.encoder(settings)
     examples = preparation.examples(encoder, sorted({*split.folds[0][0], *split.tested}))
+    usable_labels = {example.sample.label for example in examples.values() if not example.problem}
+    if lost := {example.sample.label for example in examples.values()} - usable_labels:
+        log.warning("no sample of %s is usable; mend or --exclude it", ", ".join(sorted(lost)))
     guessed: dict[int, str | None] = {}
     first: list[Artifact] = []
 
@@ -115,6 +121,7 @@ def cross_validate(
         if len({example.sample.label for example in usable}) < 2:
             raise DatasetError("a fold has fewer than two usable classes to learn from; add clips")
         artifact, tested = recipe.fit(usable, settings, encoder), [examples[i] for i in fold[1]]
+        artifact = replace(artifact, landmarker=preparation.landmarker_kind)
         guessed.update(
             zip(fold[1], _guesses(recipe.scorer(artifact), artifact, tested), strict=True)
         )

@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from edgefer.edge.arrays import Array
-from edgefer.edge.recognizers.photo import evenly
+from edgefer.edge.vectors import evenly
 from edgefer.kernels import quantize_directions
 
 PCA_ROWS = 5000

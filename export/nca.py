@@ -8,6 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from edgefer.edge.arrays import Array
+from edgefer.export.sampling import even_chances
 
 FRAMES = 1000
 """Its cost grows with the square of this."""
@@ -23,8 +24,8 @@ def fit_nca(
 
     It works within the principal components: with as many features as frames, it would overfit.
     """
-    rng, chances = np.random.default_rng(seed), 1 / np.bincount(labels)[labels]
-    chosen = rng.choice(len(clips), FRAMES, p=chances / chances.sum())
+    rng = np.random.default_rng(seed)
+    chosen = rng.choice(len(clips), FRAMES, p=even_chances(labels))
     frames = np.stack([rng.choice(clips[index]) for index in chosen]).astype(np.float32)
     frames += rng.normal(0, 1e-3 * frames.std() + 1e-9, frames.shape)  # full rank from few clips
     pca = PCA(

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Table
 
 from edgefer.edge.files import write_atomically
+from edgefer.edge.tables import plain_table
 from edgefer.edge.text import printable
 
 
@@ -52,11 +52,6 @@ def print_page(heading: Iterable[str], tables: Iterable[Table], notes: Sequence[
         console.print(table)
     if notes:
         console.print("\n" + "\n".join(map(printable, notes)))
-
-
-def plain_table(corner: str, titles: Iterable[str]) -> Table:
-    columns = (Column(printable(title), justify="right") for title in titles)
-    return Table(corner, *columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
 
 
 def _figures(corner: str, rows: dict[str, dict[str, float]]) -> Table:

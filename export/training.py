@@ -32,7 +32,9 @@ def train(
     examples = [example for example in found if not example.problem]
     used = replace(dataset, samples=[example.sample for example in examples])
     if lost := set(dataset.labels) - set(used.labels):
-        raise DatasetError(f"no clip of {', '.join(sorted(lost))} is usable; mend or --exclude it")
+        raise DatasetError(
+            f"no sample of {', '.join(sorted(lost))} is usable; mend or --exclude it"
+        )
     # On small matrices, threads cost more than they save.
     with threadpool_limits(usable_cores() if recipe.uses_all_cores(settings) else 1, "blas"):
         artifact = recipe.fit(examples, settings, encoder)

@@ -1,8 +1,8 @@
 """Variance, skewness and kurtosis of landmark distances over time.
 
-These are equations 4 to 6 of the geometric-moments paper (docs/clip-recipes.md): population variance,
-and kurtosis without the 3 taken off. A distance that does not change has no skewness or kurtosis;
-both are then given as 0.
+These are equations 4 to 6 of the geometric-moments paper (docs/clip-recipes.md): population
+variance, and kurtosis without the 3 taken off. A distance that does not change has no skewness or
+kurtosis; both are then given as 0.
 
 Sums are taken in float64 around a value near the mean. Raw power sums would cancel to noise on a
 face that barely moves.

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Table
 
 from edgefer.edge.device.health import describe_health
+from edgefer.edge.tables import plain_table
 from edgefer.edge.text import printable
 
 
@@ -31,13 +31,8 @@ def print_tables(report: dict[str, Any]) -> None:
         console.print(_latencies(timing))
 
 
-def _table(corner: str, *titles: str) -> Table:
-    columns = (Column(title, justify="right") for title in titles)
-    return Table(corner, *columns, box=box.SIMPLE_HEAD, show_edge=False)
-
-
 def _latencies(timing: dict[str, Any]) -> Table:
-    table = _table("ms", *timing["frame_ms"])
+    table = plain_table("ms", timing["frame_ms"])
     rows = {
         **{f"  {stage}, each call": times for stage, times in timing["stages"].items()},
         "frame": timing["frame_ms"],
@@ -52,7 +47,7 @@ def _latencies(timing: dict[str, Any]) -> Table:
 
 
 def _trials(trials: list[dict[str, Any]], winner: dict[str, Any]) -> Table:
-    table = _table("engine", "precision", "threads", "mean ms", "same labels", "")
+    table = plain_table("engine", ["precision", "threads", "mean ms", "same labels", ""])
     for trial in trials:
         settings = [str(trial[key]) for key in winner]
         if "error" in trial:

@@ -1,6 +1,5 @@
 """`edgefer import`."""
 
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ from edgefer.edge.files import check_target
 
 def _numbers(_context: click.Context, _option: click.Parameter, text: str | None) -> list[float]:
     try:
-        return [float(Fraction(part)) for part in (text or "").replace(",", " ").split()]
-    except (ValueError, ZeroDivisionError, OverflowError):
+        ratios = [part.partition("/") for part in (text or "").replace(",", " ").split()]
+        return [float(above) / float(below if line else 1) for above, line, below in ratios]
+    except (ValueError, ZeroDivisionError):
         raise click.BadParameter(f"{text!r} is not numbers such as 0.5 or 1/255.") from None
 
 

@@ -110,12 +110,16 @@ def time_model(
         recognizer.process(next(frames))
         cold_start_s = round(time.monotonic() - launched_s, 3)
         figures = _time_frames(recognizer, frames, seconds)
-    engine = recognizer.engine
+    engine, artifact = recognizer.engine, recognizer.model.artifact
+    used = [engine.nearest(artifact, name.partition(".")[0]) for name in artifact.networks] or [
+        engine
+    ]
     dropped = {"dropped": frames.dropped} if isinstance(frames, Source) else {}
-    settings = {"engine": engine.name, "precision": engine.precision, "threads": engine.threads}
     return {
-        "untrained": recognizer.model.artifact.untrained,
-        **settings,
+        "untrained": artifact.untrained,
+        "engine": "+".join(sorted({each.name for each in used})),
+        "precision": "+".join(sorted({each.precision for each in used})),
+        "threads": engine.threads,
         **figures,
         **dropped,
         "cold_start_s": cold_start_s,

@@ -48,13 +48,17 @@ class Engine:
         """The name under which an artifact holds a network for this engine."""
         return f"{network}{'.int8' * (self.precision == 'int8')}.{SUFFIXES[self.name]}"
 
-    def load(self, artifact: Artifact, network: str) -> Network:
+    def nearest(self, artifact: Artifact, network: str) -> "Engine":
         """A network that the artifact lacks in this form runs in the nearest one that it has."""
         forms = itertools.product((self.name, *ENGINES), (self.precision, *PRECISIONS))
         engines = (Engine(name, precision) for name, precision in forms)
         engine = next((e for e in engines if e.member(network) in artifact.networks), None)
         if engine is None:
             raise ModelError(f"{artifact.name} is damaged: it has no network {network}")
+        return engine
+
+    def load(self, artifact: Artifact, network: str) -> Network:
+        engine = self.nearest(artifact, network)
         member, backend = engine.member(network), import_module(f"{__package__}.{engine.name}")
         try:
             run: Network = backend.load(artifact.networks[member], self.threads)

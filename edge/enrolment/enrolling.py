@@ -11,7 +11,7 @@ from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.errors import DatasetError
 from edgefer.edge.recognizers.network import NetworkModel
-from edgefer.edge.recognizers.photo import evenly
+from edgefer.edge.vectors import evenly, unit
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,10 @@ def enrol(model: NetworkModel, faces: Mapping[str, Array], *, only: bool = False
     references, verdicts = {}, {}
     for label in sorted(faces):
         scores, features = zip(*map(model.read, evenly(faces[label], MOST_REFERENCES)), strict=True)
-        references[label], verdicts[label] = _unit(np.array(features)), np.mean(scores, axis=0)
+        references[label], verdicts[label] = (
+            unit(np.array(features), axis=1),
+            np.mean(scores, axis=0),
+        )
     is_enrolled = np.isin(known, list(faces))
     # Against no other label of the person's, one would claim all that looks at all like it.
     is_seen = (np.max(list(verdicts.values()), axis=0) > SEEN_SHARE) & (len(faces) > 1)
@@ -77,7 +80,7 @@ def enrol(model: NetworkModel, faces: Mapping[str, Array], *, only: bool = False
 def _confusions(references: Mapping[str, Array]) -> Iterator[str]:
     """Pairs whose means are close, or where many a face is nearer the other label than its own."""
     for (one, ones), (other, others) in itertools.combinations(references.items(), 2):
-        distance = 1 - _unit(ones.mean(axis=0)) @ _unit(others.mean(axis=0))
+        distance = 1 - unit(ones.mean(axis=0)) @ unit(others.mean(axis=0))
         strayed = max(_strayed_share(ones, others), _strayed_share(others, ones))
         if distance < LEAST_DISTANCE or strayed > CONFUSED_SHARE:
             yield f"cannot tell {one} from {other}; show them more distinctly, or drop one"
@@ -88,7 +91,3 @@ def _strayed_share(own: Array, rival: Array) -> float:
         return 0.0
     to_own = (own @ own.T - 2 * np.eye(len(own))).max(axis=1)
     return float(np.mean((own @ rival.T).max(axis=1) > to_own))
-
-
-def _unit(features: Array) -> Array:
-    return np.asarray(features / (np.linalg.norm(features, axis=-1, keepdims=True) + 1e-9))

@@ -50,6 +50,11 @@ def _files_by_label(folder: Path) -> dict[str, list[Path]]:
         )
     if len(files) > MOST_LABELS:
         raise DatasetError(f"{folder} has {len(files)} labels; the limit is {MOST_LABELS}")
+    labelled = {path for paths in files.values() for path in paths}
+    for path in files_under(folder, 3):
+        is_media = is_photo(path) or is_video(path)
+        if is_media != (path in labelled):
+            _leave_out(f"{path}: it is {'in no label folder' if is_media else 'no photo or video'}")
     return files
 
 

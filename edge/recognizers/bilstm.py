@@ -8,9 +8,10 @@ from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.recognizers.model import Follower, softmax
+from edgefer.edge.recognizers.model import Follower
 from edgefer.edge.recognizers.sequence import SequenceModel, StretchFinder
 from edgefer.edge.recognizers.streams import SHAPE_LENGTH, StreamEncoder, shapes_in
+from edgefer.edge.vectors import softmax
 
 SHORTEST_WINDOW_S = 0.25
 

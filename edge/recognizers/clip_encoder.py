@@ -11,6 +11,7 @@ from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.pose import LANDMARK_COUNT, Pose, aligned_pose, crop, upright_shape
 from edgefer.edge.recognizers.movement import MovementGauge
+from edgefer.edge.vectors import unit
 from edgefer.kernels import flow_histograms, gradient_histograms
 
 STEPS = 16
@@ -21,7 +22,7 @@ HOF_POINTS = np.array([18, 21, 22, 25, 37, 44, 41, 46, 31, 35, 48, 54, 51, 57, 6
 HOG_POINTS = np.array([21, 22, 37, 44, 48, 54, 51, 57])
 HOF_BINS, HOG_BINS = 12, 8
 HOF_RADIUS, HOG_RADIUS = 4, 6
-HOF_LENGTH, HOG_LENGTH = STEPS * len(HOF_POINTS) * HOF_BINS, STEPS * len(HOG_POINTS) * HOG_BINS
+HOF_LENGTH = STEPS * len(HOF_POINTS) * HOF_BINS
 NEAR_PEAK = 0.7
 # Speech moves the face at no fixed step, so the default adds this much of the mean to each step.
 MEAN_WEIGHT = 2
@@ -105,11 +106,6 @@ class ClipEncoder:
         return np.concatenate(
             [unit(part + weight * part.mean(axis=0)).ravel() for part in (hof, hog)]
         )
-
-
-def unit(values: Array, axis: int | None = None) -> Array:
-    """Scaled to length 1; zeros stay zeros."""
-    return np.asarray(values / (np.linalg.norm(values, axis=axis, keepdims=True) + 1e-6))
 
 
 def _flow_between(before: Image, after: Image, points: Array) -> Array:

@@ -6,10 +6,10 @@ from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.recognizers.clip_encoder import HOF_LENGTH, STEPS, ClipEncoder, unit
+from edgefer.edge.recognizers.clip_encoder import HOF_LENGTH, STEPS, ClipEncoder
 from edgefer.edge.recognizers.heads import load_head
-from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.sequence import SequenceModel
+from edgefer.edge.vectors import softmax, unit
 
 
 def compact_bilinear(one: Array, other: Array, bins: Array, signs: Array, length: int) -> Array:

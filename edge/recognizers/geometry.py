@@ -7,9 +7,9 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.pose import LANDMARK_COUNT, upright_shape
 from edgefer.edge.recognizers.heads import load_head
-from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.movement import LEAST_MOVEMENT, Ends
 from edgefer.edge.recognizers.sequence import SequenceModel
+from edgefer.edge.vectors import softmax
 from edgefer.kernels import affine_onto, distance_moments, pair_distances
 
 _RIGID = np.isin(np.arange(LANDMARK_COUNT), np.r_[0:3, 14:17, 27:31, 36, 39, 42, 45])

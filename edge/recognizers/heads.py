@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from edgefer.edge.arrays import Array
+from edgefer.edge.vectors import unit
 from edgefer.kernels import CosineIndex, VectorTable
 
 Head: TypeAlias = Callable[[Array], Array]
@@ -72,8 +73,7 @@ def _sparse(arrays: Mapping[str, Array]) -> Head:
     projection, owners = arrays.get("projection"), np.arange(np.uint16(labels.max()) + 1)[:, None]
 
     def decide(features: Array) -> Array:
-        query = features if projection is None else features @ projection
-        query = query / (np.linalg.norm(query) + 1e-9)
+        query = unit(features if projection is None else features @ projection)
         chosen = matching_pursuit(table, query)
         atoms = table.vectors[chosen].astype(float)
         code = np.linalg.lstsq(atoms.T, query, rcond=None)[0]

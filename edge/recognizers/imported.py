@@ -8,8 +8,8 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.cutting import FaceCutter
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.photo import PhotoModel
+from edgefer.edge.vectors import softmax
 
 
 class ImportedModel(PhotoModel):

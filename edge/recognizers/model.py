@@ -85,11 +85,6 @@ class _FrameByFrame(Follower):
         return self._model.score_photo(features)
 
 
-def softmax(logits: Array) -> Array:
-    total = np.logaddexp.reduce(logits, axis=-1, dtype=np.float64, keepdims=True)
-    return np.asarray(np.exp(logits - total))
-
-
 def peak_scores(scores: Array, neutral: int | None) -> Array:
     """The mean of per-frame scores over the least neutral frames."""
     if neutral is not None:

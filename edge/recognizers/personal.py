@@ -7,8 +7,8 @@ import numpy as np
 from edgefer.edge.arrays import Array, Image
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.network import NetworkModel
+from edgefer.edge.vectors import softmax
 
 # Distances are one minus the cosine between two faces' features.
 SOFTNESS = 0.04

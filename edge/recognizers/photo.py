@@ -7,8 +7,9 @@ import numpy as np
 from edgefer.edge.arrays import Array
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.recognizers.model import Model, peak_scores
+from edgefer.edge.vectors import evenly
 
-NEAR_PEAK = 0.7
+MOST_COMPARED = 32
 
 
 class PhotoModel(Model):
@@ -34,14 +35,12 @@ class PhotoModel(Model):
 
 
 def shown_frames(pictures: Array, count: int) -> Array:
-    """Up to `count` frames that show the expression, in a clip that starts at rest or holds it."""
-    first = pictures[0].astype(np.float32)
-    departures = np.array([np.linalg.norm(picture - first) for picture in pictures])
-    # Not the largest, which in a held expression is a blink.
-    shown = np.flatnonzero(departures >= NEAR_PEAK * np.quantile(departures, 0.9))
-    return evenly(shown, count)
+    """Up to `count` frames typical of a clip's last two thirds.
 
-
-def evenly(items: Array, count: int) -> Array:
-    places = np.linspace(0, len(items) - 1, min(count, len(items)))
-    return np.asarray(items[places.round().astype(int)])
+    That leaves out a rest at the start, a blink, and a face that relaxes before the end.
+    """
+    late = evenly(np.arange(len(pictures) // 3, len(pictures)), MOST_COMPARED)
+    rows = pictures[late].reshape(len(late), -1).astype(np.float32)
+    distances = np.array([np.linalg.norm(rows - row, axis=1) for row in rows])
+    from_typical = distances[distances.sum(axis=1).argmin()]
+    return evenly(late[from_typical <= np.median(from_typical)], count)

@@ -15,6 +15,7 @@ from edgefer.edge.faces.pose import upright_shape
 from edgefer.edge.recognizers.model import Follower, Model
 from edgefer.edge.recognizers.movement import CLEAR_MOVEMENT, LEAST_MOVEMENT, MovementGauge
 from edgefer.edge.results import Stretch
+from edgefer.edge.vectors import unit
 
 SMOOTHING_S = 0.04
 PEAK_HOLDS_S = 0.1
@@ -35,8 +36,7 @@ class SequenceModel(Model):
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         self.gauge = MovementGauge(artifact.arrays["rest_shape"])
-        typical = self.gauge.signals(artifact.arrays["typical_changes"])
-        self._typical = typical / (np.linalg.norm(typical, axis=1, keepdims=True) + 1e-9)
+        self._typical = unit(self.gauge.signals(artifact.arrays["typical_changes"]), axis=1)
         self.at_rest = None if self.neutral is None else np.eye(len(self.labels))[self.neutral]
 
     def landmarks_in(self, features: Array) -> Points:

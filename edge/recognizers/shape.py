@@ -10,8 +10,9 @@ from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.pose import upright_shape
-from edgefer.edge.recognizers.model import Follower, Model, peak_scores, softmax
+from edgefer.edge.recognizers.model import Follower, Model, peak_scores
 from edgefer.edge.recognizers.movement import MovementGauge
+from edgefer.edge.vectors import softmax
 from edgefer.kernels import SlidingMoments, distance_moments, pair_distances
 
 WINDOW = 12

@@ -13,8 +13,8 @@ from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.cutting import FaceCutter
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.recognizers.heads import load_head
-from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.photo import PhotoModel
+from edgefer.edge.vectors import softmax
 
 ORB_POINTS = 200
 LEVELS = 15

@@ -67,7 +67,7 @@ class _Page:
         yield f"<title>{_text(title)}</title><style>{self._style()}</style>"
         yield f"<h1>{_text(title)}</h1><p>{_count(frames, 'frame')}, {_count(len(faces), 'face')}."
         yield "These are visible expressions as a model named them, not feelings."
-        yield "A person who leaves and comes back counts as a new face.</p>"
+        yield "A person who is away for more than a moment counts as a new face.</p>"
         if run.damaged_lines:
             yield f"<p class=note>Left out: {_count(run.damaged_lines, 'cut or damaged line')}.</p>"
         if self._hidden_count:

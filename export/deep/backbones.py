@@ -13,6 +13,7 @@ from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.errors import ModelError, OutputError
 from edgefer.edge.extras import needs_extra
+from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.edge.faces.demo import demo_faces
 from edgefer.edge.faces.pose import aligned_pose, crop
 from edgefer.edge.files import user_folder
@@ -20,7 +21,6 @@ from edgefer.export.deep.augment import degrade
 
 log = logging.getLogger(__name__)
 
-EMBEDDED = "embedded"
 NAME = "backbone"
 
 
@@ -37,7 +37,8 @@ def load_backbone(
     key = hashlib.sha256(ascii((name, pretrained, keep_float, map_size)).encode()).hexdigest()[:16]
     kept = user_folder("cache") / "backbones" / f"{key}.efm"
     with contextlib.suppress(ModelError):
-        return load_artifact(kept)
+        stored = load_artifact(kept)
+        return _as_artifact(stored.preprocessing["backbone_size"], stored.networks)
     backbone = _export(name, pretrained, keep_float, map_size)
     with contextlib.suppress(OSError, OutputError):
         kept.parent.mkdir(parents=True, exist_ok=True)

@@ -8,9 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edgefer.edge.arrays import Array
+from edgefer.edge.vectors import evenly
 from edgefer.export.deep.graph import Graph
 from edgefer.export.deep.layers import dropped
 from edgefer.export.deep.loop import DEVICE, EarlyStop, checkpoint_for, fit, seeded
+from edgefer.export.sampling import even_chances
 from edgefer.export.selection import calibrate
 
 NAME = "bilstm"
@@ -56,7 +58,7 @@ class BiLstm(nn.Module):
         self, plan: Plan, clips: Array, gain: Array, projection: Array | None, classes: int
     ) -> None:
         super().__init__()
-        clips = clips[:: -(-len(clips) // SCALED_CLIPS)].astype(np.float32)
+        clips = evenly(clips, SCALED_CLIPS).astype(np.float32)
         self.centre = nn.Buffer(torch.from_numpy(clips.mean(axis=(0, 1))))
         self.gain = nn.Buffer(torch.from_numpy(gain.astype(np.float32)))
         self.projection = None if projection is None else nn.Buffer(torch.from_numpy(projection))
@@ -136,11 +138,11 @@ def train_bilstm(
     clips, labels = data
     with seeded(plan.seed):
         network = BiLstm(plan, clips, gain, projection, int(labels.max()) + 1).to(DEVICE)
-    chances = 1 / np.bincount(labels)[labels]
+    chances = even_chances(labels)
     per_epoch, step_count = -(-len(labels) // plan.batch), clips.shape[1]
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        chosen = rng.choice(len(labels), plan.batch, p=chances / chances.sum())
+        chosen = rng.choice(len(labels), plan.batch, p=chances)
         start, end = rng.uniform(0, plan.cut_share / 2, (2, plan.batch))
         steps = np.rint(np.linspace(start, 1 - end, step_count).T * (step_count - 1)).astype(int)
         truths = torch.from_numpy(labels[chosen]).to(DEVICE)

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from edgefer.edge.arrays import Array, Image
 from edgefer.edge.faces.pose import Pose, crop
-from edgefer.edge.recognizers.model import softmax
+from edgefer.edge.vectors import softmax
 from edgefer.export.deep.augment import cover, degrade, shaken
 from edgefer.export.deep.loop import DEVICE, as_batch, fit
 
@@ -36,13 +36,6 @@ class Lessons:
     draw: Callable[[np.random.Generator], Array]
     size: int
     may_mirror: bool = True
-
-
-def balanced_chances(distributions: Array, power: float) -> Array:
-    """Each face's chance of being drawn; power 0 is uniform and 1 evens the classes out."""
-    weights = distributions.astype(np.float64) ** 2 @ distributions.mean(axis=0) ** -power
-    weights /= (distributions**2).sum(axis=1)
-    return np.asarray(weights / weights.sum())
 
 
 def _as_a_camera_sees(lessons: Lessons, index: int, rng: np.random.Generator) -> Image:

@@ -12,7 +12,7 @@ from torch import nn
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import load_artifact
 from edgefer.edge.engines.engine import FLOAT
-from edgefer.export.deep.backbones import EMBEDDED
+from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.export.deep.classifier import Lessons, train_classifier
 from edgefer.export.deep.layers import PreciseLinear, Standardize
 from edgefer.export.deep.loop import checkpoint_for, seeded

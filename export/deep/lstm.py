@@ -12,6 +12,7 @@ from edgefer.edge.arrays import Array
 from edgefer.export.deep.graph import Graph
 from edgefer.export.deep.layers import dropped
 from edgefer.export.deep.loop import fit, seeded
+from edgefer.export.sampling import even_chances
 
 NAME = "lstm"
 BATCH = 32
@@ -61,10 +62,10 @@ class LstmNetwork(nn.Module):
 def train_lstm(stack: Stack, steps: Array, labels: Array, classes: int, seed: int) -> LstmNetwork:
     with seeded(seed):
         network = LstmNetwork(stack, steps, classes)
-    weights = 1 / np.bincount(labels)[labels]
+    chances = even_chances(labels)
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        chosen = rng.choice(len(labels), BATCH, p=weights / weights.sum())
+        chosen = rng.choice(len(labels), BATCH, p=chances)
         logits = network.classifier(network(steps[chosen], rng))
         return functional.cross_entropy(
             logits, torch.from_numpy(labels[chosen]), label_smoothing=0.1

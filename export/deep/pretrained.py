@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from edgefer.edge.errors import ModelError, UsageError
-from edgefer.export.deep.backbones import EMBEDDED
+from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.edge.text import gist
 
 
 class TimmNetwork(nn.Module):
@@ -41,9 +42,8 @@ class TimmNetwork(nn.Module):
             )
         # A failed download surfaces as any of several HTTP libraries' errors.
         except Exception as error:
-            cause = str(error).partition("\n")[0][:120]
             raise ModelError(
-                f"cannot get the weights of {name} ({cause}); "
+                f"cannot get the weights of {name} ({gist(error)}); "
                 "check the network, or choose another with --set backbone="
             ) from error
         self._as_map = as_map

@@ -11,6 +11,7 @@ from sklearn.metrics import recall_score
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.choices import LANDMARKERS
 from edgefer.edge.faces.detector import EmbeddedDetector
 from edgefer.edge.faces.finder import PRESENCE_TO_FIND, FaceFinder
 from edgefer.edge.faces.grid import LOG_LEVELS
@@ -140,7 +141,7 @@ class Build:
             "mean_recall": round(float(recalls.mean()), 4),
             "per_class_recall": dict(zip(EXPRESSIONS, recalls.round(3).tolist(), strict=True)),
         }
-        return replace(artifact, card=figures, also_landmarkers=["dlib", "facemesh"])
+        return replace(artifact, card=figures, also_landmarkers=list(LANDMARKERS[1:]))
 
     def _load(self, name: str) -> Artifact:
         return load_artifact(self.out / f"{name}.efm")

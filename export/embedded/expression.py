@@ -9,13 +9,14 @@ from torch import Tensor, nn
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.faces.pose import Pose, aligned_pose
 from edgefer.edge.labels import EXPRESSIONS
-from edgefer.edge.recognizers.model import softmax
-from edgefer.export.deep.classifier import Lessons, balanced_chances, train_classifier
+from edgefer.edge.vectors import softmax
+from edgefer.export.deep.classifier import Lessons, train_classifier
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
 from edgefer.export.deep.loop import muon, predict
 from edgefer.export.embedded.corpus import FER_SIDE
 from edgefer.export.embedded.material import Material
 from edgefer.export.embedded.transfer import TransferSet
+from edgefer.export.sampling import balanced_chances
 
 SIZE = 48
 FEATURES = 128

@@ -15,10 +15,10 @@ from edgefer.edge.faces.interfaces import Detector
 from edgefer.edge.faces.pose import LANDMARK_COUNT, Pose, crop, mirror_landmarks, tracking_pose
 from edgefer.edge.labels import EXPRESSIONS
 from edgefer.export.deep.augment import cover, degrade, shaken
-from edgefer.export.deep.classifier import balanced_chances
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
 from edgefer.export.deep.loop import as_batch, fit, muon
 from edgefer.export.embedded.material import Material
+from edgefer.export.sampling import balanced_chances
 
 SIZE = 64
 FEATURES = 192

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from edgefer.edge.arrays import Image
 from edgefer.edge.labels import EXPRESSIONS
-from edgefer.export.deep.classifier import balanced_chances
 from edgefer.export.deep.loop import as_batch, fit
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
+from edgefer.export.sampling import balanced_chances
 
 BACKBONE = "vit_base_patch32_clip_quickgelu_224.openai"
 BACKBONE_FILE = "open_clip_pytorch_model.bin"  # timm takes its safetensors twin

@@ -13,12 +13,12 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.faces.pose import aligned_pose, crop, mirror_landmarks, upright_shape
-from edgefer.export.deep.classifier import balanced_chances
 from edgefer.export.deep.loop import predict
 from edgefer.export.embedded.corpus import FER_SIDE
 from edgefer.export.embedded.material import Material
 from edgefer.export.embedded.morphing import warp
 from edgefer.export.embedded.teacher import Teacher
+from edgefer.export.sampling import balanced_chances
 
 MORPHS = 48000
 SAME_CLASS_SHARE = 0.6

@@ -1,12 +1,11 @@
 """`bilstm`: the face, the face with its mesh, and distances, through a bidirectional LSTM."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.spatial import Delaunay
 
 from edgefer.edge.arrays import Array
@@ -17,24 +16,22 @@ from edgefer.edge.extras import needs_extra
 from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.edge.faces.demo import OPEN_MOUTH, demo_faces
 from edgefer.edge.recognizers.bilstm import BiLstmModel
-from edgefer.edge.recognizers.model import softmax
-from edgefer.edge.recognizers.movement import MovementGauge
 from edgefer.edge.recognizers.streams import (
-    DISTANCES,
     SHAPE_LENGTH,
     STREAMS,
     StreamEncoder,
     shapes_in,
 )
-from edgefer.export.deep import graph_surgery
+from edgefer.edge.vectors import evenly, softmax
 from edgefer.export.deep.backbones import load_backbone
 from edgefer.export.extraction import Encoder, Example, labels_and_groups
 from edgefer.export.folds import held_out_fold
 from edgefer.export.nca import fit_nca
 from edgefer.export.recipes.recipe import Recipe, Scorer, Settings, check_parity
-from edgefer.export.recipes.sequences import movement_arrays
+from edgefer.export.recipes.sequences import clip_ends, movement_arrays
 from edgefer.export.selection import held_out_figures
 from edgefer.export.settings import BACKBONE, SCHEDULE, VARIANT, Setting, with_defaults
+from edgefer.export.stream_reduction import converter, folded, stream_places, wide_scaling
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +50,10 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     },
 }  # fmt: skip
 COMPONENTS = 20
-STREAM_WEIGHTS = {"raw": 1.0, "distances": 0.5, "mesh": 0.6}
 FEWEST_STEPS = 200
 """On a few held-out people, the best epoch comes too early by chance."""
 WINDOW_RANGE_S = (0.5, 6.0)
-PARITY_CLIPS = 200
+SAMPLED_CLIPS = 256
 
 
 class BiLstmRecipe(Recipe):
@@ -114,7 +110,10 @@ class BiLstmRecipe(Recipe):
                 fewest = min(FEWEST_STEPS * settings["batch"] // len(labels), settings["epochs"])
                 settings["epochs"] = max(trial.epochs, fewest)
         final = final or fitted(np.arange(len(labels)))
-        artifact, sample = final.artifact(sharpness), clips[:: -(-len(clips) // PARITY_CLIPS)]
+        artifact, sample = (
+            final.artifact(sharpness),
+            [clips[row] for row in evenly(np.arange(len(clips)), SAMPLED_CLIPS)],
+        )
         model, convert = BiLstmModel(artifact, INT8), converter(artifact)
         scores = [model.score_steps(convert(clip)) for clip in sample]
         card["parity"] = check_parity(scores, softmax(sharpness * final.logits(sample)))
@@ -143,7 +142,7 @@ class _Fit:
         with needs_extra("deep"):
             from edgefer.export.deep.bilstm import Plan, train_bilstm
         streams, (clips, labels) = base.preprocessing["streams"], data
-        places = _places(clips[0].shape[1])
+        places = stream_places(clips[0].shape[1])
         reductions = {
             name: fit_nca([c[:, places[name]] for c in clips], labels, COMPONENTS, settings["seed"])
             for name in streams
@@ -151,13 +150,13 @@ class _Fit:
         }
         self._keep_float = settings["keep_float"] == "yes"
         is_folded = settings["variant"] == "paper"
-        self._base = _folded(base, list(reductions.values())) if is_folded and reductions else base
+        self._base = folded(base, list(reductions.values())) if is_folded and reductions else base
         self._convert = converter(self._base)
         steps = self._steps(clips)
-        spreads = steps[:: -(-len(steps) // 512)].std(axis=(0, 1), dtype=np.float32) + 1e-6
+        spreads = evenly(steps, SAMPLED_CLIPS).std(axis=(0, 1), dtype=np.float32) + 1e-6
         gain, projection = 1 / spreads, None
         if not is_folded:
-            gain, projection = _wide_scaling(streams, spreads, reductions)
+            gain, projection = wide_scaling(streams, spreads, reductions)
         plan = Plan(**{key: settings[key] for key in Plan.__annotations__})
         held = (self._steps(held_out[0]), held_out[1]) if held_out else None
         self._network, self.epochs = train_bilstm(plan, (steps, labels), held, gain, projection)
@@ -186,9 +185,7 @@ def _chosen_streams(settings: Settings) -> list[str]:
 def _base_artifact(
     encoder: Artifact, examples: Sequence[Example], labels: Array, settings: Settings
 ) -> Artifact:
-    streams, shapes = _chosen_streams(settings), [shapes_in(e.features) for e in examples]
-    gauge = MovementGauge(shapes[0][0])
-    onsets, peaks, _, moves = map(np.array, zip(*map(gauge.ends, shapes), strict=True))
+    streams, ends = _chosen_streams(settings), clip_ends(shapes_in(e.features) for e in examples)
     window_s = np.clip(
         np.median([np.ptp(example.times_s) for example in examples]), *WINDOW_RANGE_S
     )
@@ -198,57 +195,6 @@ def _base_artifact(
         recognizer="bilstm",
         labels=np.unique(labels).tolist(),
         preprocessing=encoder.preprocessing | {"streams": streams, "window_s": float(window_s)},
-        arrays=encoder.arrays | movement_arrays(onsets, peaks, moves, labels),
+        arrays=encoder.arrays | movement_arrays(*ends, labels),
         networks={} if streams == ["distances"] else encoder.networks,
     )
-
-
-def _places(width: int) -> dict[str, slice]:
-    """Where each stream lies among the encoder's features."""
-    look = (width - SHAPE_LENGTH - len(DISTANCES)) // 2
-    ends = np.cumsum([SHAPE_LENGTH, look, len(DISTANCES), look]).tolist()
-    return {name: slice(*ends[place : place + 2]) for place, name in enumerate(STREAMS)}
-
-
-def _folded(base: Artifact, reductions: list[tuple[Array, Array]]) -> Artifact:
-    """One backbone serves both pictures, so it gets both of their projections, side by side."""
-    weights, bias = (np.concatenate(parts, axis=-1) for parts in zip(*reductions, strict=True))
-    networks = {
-        member: graph_surgery.with_linear(content, weights, bias)
-        for member, content in base.networks.items()
-    }
-    return replace(base, networks=networks, preprocessing=base.preprocessing | {"is_folded": True})
-
-
-def converter(artifact: Artifact) -> Callable[[Array], Array]:
-    """From a clip as the recipe's encoder gives it, to the same as `artifact` would."""
-    streams, reductions = artifact.preprocessing["streams"], {}
-    if artifact.preprocessing["is_folded"]:
-        pictures = [name for name in streams if name != "distances"]
-        layer = graph_surgery.last_linear(artifact.networks[INT8.member("backbone")])
-        parts = (np.split(array, len(pictures), axis=-1) for array in layer)
-        reductions = dict(zip(pictures, zip(*parts, strict=True), strict=True))
-
-    def convert(clip: Array) -> Array:
-        places = _places(clip.shape[1])
-        chosen = {name: clip[:, places[name]] for name in streams}
-        for name, (weights, bias) in reductions.items():
-            chosen[name] = chosen[name].astype(np.float32) @ weights + bias
-        return np.concatenate([clip[:, :SHAPE_LENGTH], *chosen.values()], axis=1, dtype=np.float16)
-
-    return convert
-
-
-def _wide_scaling(
-    streams: list[str], spreads: Array, reductions: dict[str, tuple[Array, Array]]
-) -> tuple[Array, Array]:
-    """Gains that give each stream its weight, and NCA as a projection of what they leave."""
-    gains, blocks = [], []
-    for name in streams:
-        weights = reductions[name][0] if name in reductions else None
-        own, spreads = np.split(spreads, [len(DISTANCES) if weights is None else len(weights)])
-        # A backbone's features share one gain: those that hardly vary are noise.
-        even = 1 / own if weights is None else np.ones_like(own)
-        gains.append(even * STREAM_WEIGHTS[name] / np.linalg.norm(even * own))
-        blocks.append((np.diag(1 / own) if weights is None else weights) / gains[-1][:, None])
-    return np.concatenate(gains), block_diag(*blocks).astype(np.float32)

@@ -11,18 +11,19 @@ from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.errors import UsageError
 from edgefer.edge.extras import needs_extra
+from edgefer.edge.faces.choices import EMBEDDED, LANDMARKERS
 from edgefer.edge.faces.cutting import FaceCutter
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.pose import Pose
 from edgefer.edge.labels import EXPRESSIONS
 from edgefer.edge.recognizers.loading import load_model
-from edgefer.edge.recognizers.model import softmax
 from edgefer.edge.recognizers.network import NetworkModel
-from edgefer.edge.recognizers.photo import PhotoModel, evenly
-from edgefer.export.deep.backbones import EMBEDDED
+from edgefer.edge.recognizers.photo import PhotoModel
+from edgefer.edge.vectors import evenly, softmax
 from edgefer.export.extraction import Encoder, Example
 from edgefer.export.recipes.recipe import Settings, check_parity
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
+from edgefer.export.sampling import balanced_chances
 from edgefer.export.settings import BACKBONE, SCHEDULE, VARIANT, Setting, with_defaults
 
 DEFAULTS: dict[str, dict[str, Any]] = {
@@ -71,7 +72,7 @@ class CnnRecipe(StillRecipe):
     def fit(
         self, examples: Sequence[Example], settings: Settings, encoder: Encoder | None
     ) -> Artifact:
-        from edgefer.export.deep.classifier import Lessons, balanced_chances
+        from edgefer.export.deep.classifier import Lessons
         from edgefer.export.deep.finetuning import fine_tune, starting_network
         from edgefer.export.deep.loop import predict
         from edgefer.export.deep.networks import export_networks
@@ -112,7 +113,7 @@ class CnnRecipe(StillRecipe):
             "steps": steps,
             "parity": check_parity(scores, softmax(predict(network, samples))),
         }
-        return replace(artifact, card=card, also_landmarkers=["embedded", "dlib", "facemesh"])
+        return replace(artifact, card=card, also_landmarkers=list(LANDMARKERS))
 
     def encoded(self, row: Array, artifact: Artifact) -> Array:
         border = artifact.preprocessing["size"] // 8

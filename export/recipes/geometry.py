@@ -8,6 +8,7 @@ import numpy as np
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.choices import LANDMARKERS
 from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
 from edgefer.edge.recognizers.geometry import pair_features
 from edgefer.edge.recognizers.loading import load_model
@@ -15,7 +16,7 @@ from edgefer.edge.recognizers.movement import MovementGauge
 from edgefer.export.extraction import Encoder, Example, labels_and_groups
 from edgefer.export.heads import make_classifier
 from edgefer.export.recipes.recipe import Recipe, Settings, check_parity
-from edgefer.export.recipes.sequences import movement_arrays
+from edgefer.export.recipes.sequences import clip_ends, movement_arrays
 from edgefer.export.selection import Selection, select_and_fit
 from edgefer.export.settings import COST, VARIANT, Setting
 from edgefer.kernels import all_pairs
@@ -47,11 +48,7 @@ class GeometryRecipe(Recipe):
         if variant == "default":
             clips += [mirror_landmarks(clip) for clip in clips]
             labels, groups = np.tile(labels, 2), np.tile(groups, 2)
-        gauge = MovementGauge(upright_shape(clips[0][0]))
-        onsets, peaks, _, moves = map(
-            np.array, zip(*(gauge.ends(upright_shape(c)) for c in clips), strict=True)
-        )
-        movement = movement_arrays(onsets, peaks, moves, names[labels])
+        movement = movement_arrays(*clip_ends(map(upright_shape, clips)), names[labels])
         gauge = MovementGauge(movement["rest_shape"])
         features = _all_features(variant, gauge, clips)
         width = features.shape[1]
@@ -75,7 +72,7 @@ class GeometryRecipe(Recipe):
             "geometry",
             names.tolist(),
             preprocessing={"variant": variant, "head": self.head},
-            also_landmarkers=["embedded", "dlib", "facemesh", "ck+"],
+            also_landmarkers=[*LANDMARKERS, "ck+"],
             arrays={
                 "pairs": PAIRS[used],
                 "selected": (places * per_pair + selection.columns % per_pair).astype(np.uint16),

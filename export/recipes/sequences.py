@@ -1,10 +1,21 @@
 """What every recipe that reads movement puts into its artifact."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from edgefer.edge.arrays import Array, Points
 from edgefer.edge.errors import DatasetError
 from edgefer.edge.labels import NEUTRAL
+from edgefer.edge.recognizers.movement import MovementGauge
+
+
+def clip_ends(clips: Iterable[Points]) -> tuple[Points, Points, Array]:
+    """The onset, the peak and whether it moves, for each clip of upright shapes."""
+    first, *others = clips
+    ends = map(MovementGauge(first[0]).ends, (first, *others))
+    onsets, peaks, _, moves = map(np.array, zip(*ends, strict=True))
+    return onsets, peaks, moves
 
 
 def movement_arrays(onsets: Points, peaks: Points, moves: Array, labels: Array) -> dict[str, Array]:

@@ -14,12 +14,11 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import INT8
 from edgefer.edge.faces.cutting import FaceCutter
 from edgefer.edge.faces.pose import to_grey
-from edgefer.edge.recognizers.photo import evenly
-from edgefer.edge.recognizers.siamese import similarities
+from edgefer.edge.vectors import evenly
 from edgefer.export.augmentations import augmented
 from edgefer.export.deep.backbones import load_backbone
 from edgefer.export.extraction import Encoder, Example
-from edgefer.export.metrics import share
+from edgefer.export.pairs import head_similarities, pair_counts, pair_figures
 from edgefer.export.recipes.recipe import Settings, check_parity
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
 from edgefer.export.settings import BACKBONE, VARIANT, YES, Setting, for_each_label
@@ -87,7 +86,7 @@ class SiameseRecipe(StillRecipe):
             },
         )
         pairs = _differences(rows, np.arange(len(rows)), np.arange(len(rows)), rng)[:100]
-        own = [_similarities(artifact, label, pairs) for label in range(len(names))]
+        own = [head_similarities(artifact, label, pairs) for label in range(len(names))]
         fitted = [head.predict_proba(pairs)[:, 1] for head in heads]
         card = {
             "backbone": backbone,
@@ -102,45 +101,14 @@ class SiameseRecipe(StillRecipe):
         return np.asarray(row[0], np.float32)
 
     def counts(self, artifact: Artifact, tested: Sequence[Example]) -> dict[str, Array]:
-        """For each head, on balanced pairs of test faces: pairs of each kind, and their matches."""
-        rng, counts = np.random.default_rng(0), {}
-        faces = np.array([example.features[-1, 0] for example in tested], np.float32)
-        labels = np.array([example.sample.label for example in tested])
-        for number, label in enumerate(artifact.labels):
-            own, others = np.flatnonzero(labels == label), np.flatnonzero(labels != label)
-            if len(own) > 1 and len(others):
-                alike = evenly(
-                    own[np.transpose(np.triu_indices(min(len(own), MOST_FACES), 1))], PAIRS
-                )
-                unlike = rng.choice(own, len(alike)), rng.choice(others, len(alike))
-                scores = [
-                    _similarities(artifact, number, faces[a] - faces[b])
-                    for a, b in (alike.T, unlike)
-                ]
-                matches = np.greater(scores, artifact.arrays["thresholds"][number]).sum(axis=1)
-                counts[label] = np.array([len(alike), *matches])
-        return counts
+        return pair_counts(artifact, tested)
 
     def figures(self, counts: Sequence[dict[str, Array]]) -> dict[str, Any]:
-        pairs = {}
-        for label in sorted(set().union(*counts)):
-            each, hits, false = np.sum([c[label] for c in counts if label in c], axis=0).tolist()
-            pairs[label] = {
-                "pairs": 2 * each,
-                "accuracy": (hits + each - false) / (2 * each),
-                "precision": share(hits, hits + false),
-                "recall": hits / each,
-                "f1": 2 * hits / (each + hits + false),
-            }
-        return {"pairs": pairs}
+        return pair_figures(counts)
 
 
 def _backbone_name(settings: Settings) -> str:
     return str(settings["backbone"] or BACKBONES[settings["variant"]])
-
-
-def _similarities(artifact: Artifact, label: int, differences: Array) -> Array:
-    return similarities(differences, *(artifact.arrays[key][label] for key in ("weights", "bias")))
 
 
 def _distinct_members(faces: Array, labels: Array) -> tuple[list[Array], int]:

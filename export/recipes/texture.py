@@ -11,8 +11,8 @@ from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.faces.cutting import FaceCutter
 from edgefer.edge.recognizers.heads import load_head
-from edgefer.edge.recognizers.photo import evenly
 from edgefer.edge.recognizers.texture import describer
+from edgefer.edge.vectors import evenly
 from edgefer.export.extraction import Encoder, Example
 from edgefer.export.folds import held_out_fold
 from edgefer.export.heads import head_arrays, make_classifier

@@ -75,7 +75,9 @@ def test_a_label_without_a_face_and_a_flat_folder_are_refused(tmp_path, faces):
     write_photo(tmp_path / "a.jpg", faces["anger"])
     assert_one_line(cli("enroll", tmp_path, "-o", model), 1, "a folder for each label")
     (tmp_path / "wink").mkdir()
-    assert_one_line(cli("enroll", tmp_path, "-o", model), 1, "of wink shows one face")
+    finished = cli("enroll", tmp_path, "-o", model)
+    assert "a.jpg: it is in no label folder" in finished.stderr
+    assert "of wink shows one face" in finished.stderr
     assert not model.exists()
 
 

@@ -69,7 +69,7 @@ def test_both_formats_are_fed_alike(tmp_path, faces, member):
 
 def test_the_command_makes_a_model_that_runs(tmp_path):
     network, model = write_mean_network(tmp_path / "n.onnx", [1, 3, "h", "w"]), tmp_path / "m.efm"
-    options = ["--size", "32", "--channels", "gray", "--scale", "1/128", "--mean", "0, 0, -1"]
+    options = ["--size", "32", "--channels", "gray", "--scale", "1/127.5", "--mean", "0, 0, -1"]
     finished = cli("import", network, "--labels", "Sad, wink,Happy", "-o", model, *options)
     assert_one_line(finished, 0, "32x32 grey")
     (record,) = records(

@@ -9,6 +9,7 @@ from support import deep, empty, play
 import edgefer
 from edgefer.edge.engines.engine import INT8, Engine
 from edgefer.edge.recognizers.streams import SHAPE_LENGTH
+from edgefer.export.comparison import compare
 from edgefer.export.evaluation import evaluate
 from edgefer.export.nca import fit_nca
 from edgefer.export.training import train
@@ -80,6 +81,12 @@ def test_the_papers_mesh_has_468_points_and_needs_facemesh(clips, demo):
     artifact = train("bilstm", clips, [*SMALL_PAPER, f"landmarker={choice}"])
     assert artifact.arrays["edges"].max() == 467
     assert edgefer.classify(demo[16:34], edgefer.Recognizer(artifact, landmarker=choice)).label
+    assert (
+        compare(clips, ["bilstm"], None, [*SMALL_PAPER, f"landmarker={choice}", "holdout=0.3"])[
+            "samples"
+        ]
+        == 3
+    )
     with pytest.raises(edgefer.ModelError, match="trained on facemesh"):
         edgefer.Recognizer(artifact)
 

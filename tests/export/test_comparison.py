@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import cv2
 import pytest
@@ -24,7 +25,13 @@ def test_one_table_a_plot_and_a_skipped_recipe(photos, tmp_path):
 
 def test_json_has_each_figure_and_the_best_comes_first(photos):
     finished = cli(
-        "compare", photos, "siamese:threshold=1", "hog-svm", "--json", "--set", "gamma=2"
+        "compare",
+        photos,
+        "siamese:threshold=1,anger:1:augment=no",
+        "hog-svm",
+        "--json",
+        "--set",
+        "gamma=2",
     )
     report = json.loads(finished.stdout)
     best, worst = report["results"]
@@ -60,6 +67,18 @@ def test_all_get_the_same_folds(clips, monkeypatch):
 )
 def test_a_wrong_call_is_refused_before_any_work(photos, arguments, words):
     assert_one_line(cli("compare", photos, *arguments), 2, words)
+
+
+def test_trained_models_need_no_folds(photos, tmp_path):
+    for label in ("anger", "surprise"):
+        shutil.copytree(
+            photos / label,
+            tmp_path / label / "ann" / "x",
+            ignore=lambda _, names: sorted(names)[1:],
+        )
+    report = comparison.compare(tmp_path, ["default", "geometry"])
+    assert (report["split"], report["samples"], report["skipped"]) == ("none", 2, {})
+    assert "Scored as it is" in report["results"][0]["notes"][-1]
 
 
 def test_mcnemar_with_holms_correction():

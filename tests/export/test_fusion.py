@@ -146,10 +146,11 @@ def test_an_untrained_artifact_can_only_be_timed(tmp_path, recipe):
     finished = cli("train", recipe, "--untrained", "--set", "clips=24", "-o", model)
     assert (finished.returncode, finished.stderr) == (0, "")
     assert_one_line(cli("run", "--demo", "--model", model), 1, "untrained")
-    (report,) = json.loads(cli("bench", "--model", model, "--seconds", 0, "--json").stdout)[
-        "models"
-    ]
+    (report,) = json.loads(
+        cli("bench", "--model", model, "--seconds", 0, "--json", "--engine", "litert").stdout
+    )["models"]
     assert report["untrained"]
+    assert report["engine"] == ("onnx" if recipe == "fusion" else "litert")
     assert report["sequence_frames"] == (60 if "geometry" in recipe else 16)
 
 

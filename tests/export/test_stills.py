@@ -52,7 +52,10 @@ def test_the_surveys_descriptors_have_their_lengths(recipe, length, photos):
 
 def test_clips_teach_with_the_frames_that_show_the_expression(clips, demo):
     assert evaluate("hog-svm", clips)["accuracy"] == 1
-    assert shown_frames(np.array(demo[10:40])[:, ::4, ::4], 5).min() > 14
+    small = np.array(demo[:80])[:, ::4, ::4]
+    onset, fading = small[10:50], small[np.r_[[40] * 50, 50:80:4]]
+    assert shown_frames(onset, 5).min() > 14
+    assert shown_frames(fading, 5).max() <= 50
 
 
 @pytest.mark.parametrize(
