@@ -67,13 +67,17 @@ def paper_tables(ckplus):
     print_table("Recall of the SVM, %", recalls)
 
 
-def landmarker_cost(ckplus, predictor):
+def landmarker_cost(ckplus, predictor, facemesh):
     """Learn from CK+'s landmark files; score held-out people from their pictures."""
     files = read_dataset(ckplus, landmark_files=True).without(["contempt"]).samples
     pictures = read_dataset(ckplus).samples
-    tested = {"CK+'s files": Extractor().extract(files), "embedded": Extractor().extract(pictures)}
+    front_ends = {"embedded": ("embedded", "embedded")}
     if predictor:
-        tested["dlib"] = Extractor("dlib", f"dlib:{predictor}").extract(pictures)
+        front_ends["dlib"] = "dlib", f"dlib:{predictor}"
+    if facemesh:
+        front_ends["FaceMesh"] = "embedded", f"facemesh:{facemesh}"
+    tested = {"CK+'s files": Extractor().extract(files)}
+    tested |= {name: Extractor(*choices).extract(pictures) for name, choices in front_ends.items()}
     whole = {sample.path.parts[-2:] for sample in pictures}
     learned, rows = tested["CK+'s files"], {}
     for variant in ("default", "paper"):
@@ -94,16 +98,12 @@ def landmarker_cost(ckplus, predictor):
         }
     for model in ("default", "geometry"):
         rows[f"embedded `{model}`"] = {"CK+'s files": ""}
-        for name, settings in {
-            "embedded": [],
-            "dlib": ["detector=dlib", f"landmarker=dlib:{predictor}"],
-        }.items():
-            if name in tested:
-                report = evaluate(model, ckplus, assignments=settings)
-                count = report["samples"]
-                rows[f"embedded `{model}`"][name] = (
-                    f"{round(report['accuracy'] * count)} of {count}"
-                )
+        for name, (detector, landmarker) in front_ends.items():
+            report = evaluate(
+                model, ckplus, None, [f"detector={detector}", f"landmarker={landmarker}"]
+            )
+            count = report["samples"]
+            rows[f"embedded `{model}`"][name] = f"{round(report['accuracy'] * count)} of {count}"
     print_table("Whole sequences right, with landmarks from", rows)
 
 
@@ -111,12 +111,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["paper", "landmarkers"])
     parser.add_argument("ckplus", type=Path)
+    parser.add_argument("--facemesh", metavar="FILE", help="MediaPipe's face_landmark.tflite")
     parser.add_argument("--dlib", metavar="FILE", help="dlib's 68-point predictor")
     given = parser.parse_args()
     if given.table == "paper":
         paper_tables(given.ckplus)
     else:
-        landmarker_cost(given.ckplus, given.dlib)
+        landmarker_cost(given.ckplus, given.dlib, given.facemesh)
 
 
 if __name__ == "__main__":

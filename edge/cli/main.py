@@ -1,5 +1,6 @@
 """The entry point: commands, and how their failures become one line and an exit status."""
 
+import ctypes
 import io
 import logging
 import os
@@ -26,6 +27,7 @@ from edgefer.edge.extras import hide_scipy
 from edgefer.edge.limits import MOST_PIXELS
 from edgefer.edge.text import without_secrets
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _TRAINING = (train, evaluate, compare)
 
 
@@ -61,11 +63,19 @@ class _Teller(logging.Handler):
         tell(record.getMessage())
 
 
+def _keep_freed_memory() -> None:
+    """glibc would hand large frames back to the system, and fault each next one in anew."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
 def main() -> None:
     # These are read when NumPy and OpenCV load. Their idle thread pools cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MOST_PIXELS))
+    _keep_freed_memory()
     silence_native_libraries()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not exist in the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Generator, Iterable, Iterator
+from functools import partial
 
 from edgefer.edge.cli import interrupts
 from edgefer.edge.cli.messages import Failures, tell
@@ -10,8 +11,10 @@ from edgefer.edge.cli.run_outputs import RunOutputs
 from edgefer.edge.cli.run_settings import RunSettings
 from edgefer.edge.errors import SourceError, UsageError
 from edgefer.edge.events import is_interrupted
+from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.edge.recognizer import Recognizer
 from edgefer.edge.results import Result
+from edgefer.edge.sources.ahead import started_ahead
 from edgefer.edge.sources.cameras import open_camera
 from edgefer.edge.sources.frame import Frame, Source, View
 from edgefer.edge.sources.opening import DEMO_CLIP, open_source
@@ -47,8 +50,7 @@ class Run:
         frames = self._frames()
         try:
             self._outputs.connect()
-            for frame in itertools.islice(frames, self._settings.frames):
-                result = self._recognize(frame)
+            for frame, result in itertools.islice(frames, self._settings.frames):
                 with interrupts.held():
                     self._outputs.write(frame, result)
         except interrupts.Interrupted:
@@ -65,12 +67,21 @@ class Run:
             )
         return self._failures.exit_status
 
-    def _recognize(self, frame: Frame) -> Result:
+    def _recognize(self, frame: Frame) -> tuple[Frame, Result]:
         if self._settings.cropped:
-            return self._recognizer.process_photo(frame.image, cropped=True)
-        return self._recognizer.process(frame)
+            return frame, self._recognizer.process_photo(frame.image, cropped=True)
+        return frame, self._recognizer.process(frame)
 
-    def _frames(self) -> Generator[Frame, None, None]:
+    def _side_by_side(self, source: Source, first: Frame) -> int:
+        """Photos have nothing to do with each other, and the embedded networks take any thread."""
+        settings = self._settings
+        is_embedded = settings.detector == settings.landmarker == EMBEDDED
+        # Past the last of `--frames`, not even a bad photo is to be looked at.
+        if not first.is_photo or not is_embedded or settings.frames:
+            return 0
+        return min(self._view.decoders, (source.length or 1) - 1)
+
+    def _frames(self) -> Generator[tuple[Frame, Result], None, None]:
         names: Iterable[str] = self._settings.sources or [""]
         if self._settings.demo and self._settings.preview:  # it would end before the page is open
             names = itertools.takewhile(lambda _: not self._failures.count, itertools.repeat(""))
@@ -88,7 +99,7 @@ class Run:
             return open_video(DEMO_CLIP, "demo", self._view)
         return open_source(name, self._view, on_bad_photo=self._failures.report)
 
-    def _frames_of(self, source: Source) -> Iterator[Frame]:
+    def _frames_of(self, source: Source) -> Iterator[tuple[Frame, Result]]:
         first = next(source, None)
         if first is None:
             return
@@ -99,10 +110,12 @@ class Run:
             self._outputs.begin(source)
         is_watched = self._outputs.shows_view or self._settings.preview
         started_s = time.monotonic()
-        for frame in itertools.chain([first], source):
+        jobs = (partial(self._recognize, frame) for frame in itertools.chain([first], source))
+        for job in started_ahead(jobs, self._side_by_side(source, first)):
+            frame, result = job()
             if self._settings.demo and is_watched:
                 time.sleep(max(started_s + frame.time_s - time.monotonic(), 0))
-            yield frame
+            yield frame, result
             if is_interrupted(source):
                 with interrupts.held():
                     self._outputs.interrupt()

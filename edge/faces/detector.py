@@ -11,7 +11,7 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces import grid
 from edgefer.edge.faces.interfaces import Detection
-from edgefer.edge.faces.pose import Pose, halve_for, to_grey
+from edgefer.edge.faces.pose import Pose, shrunk_for
 
 PYRAMID_STEP = 2.7
 SMALLEST_LEVEL = 14
@@ -24,7 +24,7 @@ def shrink(image: Image, step: float) -> Image:
     """The picture in grey, `step` times smaller."""
     height, width = image.shape[:2]
     size = (max(round(width / step), 1), max(round(height / step), 1))
-    grey, _ = halve_for(to_grey(image), step)
+    grey, _ = shrunk_for(image, step)
     return grey if grey.shape[::-1] == size else cv2.resize(grey, size)
 
 

@@ -113,18 +113,25 @@ def to_colour(image: Image) -> Image:
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
-def halve_for(image: Image, step: float) -> tuple[Image, int]:
-    """Halve a picture until sampling every `step`th original pixel no longer aliases.
+def shrunk_for(image: Image, step: float, *, colour: bool = False) -> tuple[Image, int]:
+    """A picture in grey or BGR, halved until sampling every `step`th pixel no longer aliases.
 
     Returns the picture and the factor by which it shrank.
     """
     factor = 1
-    while step > 1.5 * factor and min(image.shape[:2]) >= 2:
-        height, width = image.shape[0] // 2, image.shape[1] // 2
-        # Exact halves take OpenCV's vectorized path.
-        even = image[: 2 * height, : 2 * width]
-        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+    while step > 1.5 * factor and min(image.shape[:2]) >= 2 * factor:
         factor *= 2
+    # Leaving out rows costs nothing, and four of them for each pixel are enough.
+    skip = max(factor // 4, 1)
+    height, width = image.shape[0] // factor, image.shape[1] // factor
+    image = image[skip // 2 : height * factor : skip, : width * factor]
+    image = to_colour(image) if colour else to_grey(image)
+    while len(image) > height:  # exact halves take OpenCV's vectorized path
+        image = cv2.resize(
+            image, (image.shape[1] // 2, len(image) // 2), interpolation=cv2.INTER_AREA
+        )
+    if skip > 1:
+        image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
     return image, factor
 
 
@@ -141,8 +148,7 @@ def crop(image: Image, pose: Pose, size: int, *, colour: bool = False) -> Image:
     top = min(max(int(centre.imag - reach), 0), height - 1)
     right = max(int(centre.real + reach) + 1, left + 1)
     bottom = max(int(centre.imag + reach) + 1, top + 1)
-    region = image[top:bottom, left:right]
-    region, factor = halve_for(to_colour(region) if colour else to_grey(region), abs(step))
+    region, factor = shrunk_for(image[top:bottom, left:right], abs(step), colour=colour)
     first_pixel = centre - step * (size - 1) * (0.5 + 0.5j) - complex(left, top)
     origin = (first_pixel - (factor - 1) * (0.5 + 0.5j)) / factor
     step /= factor

@@ -80,12 +80,6 @@ class Tracker:
             self._retry_lost(image, visible, time_s)
         return [track for track in self.tracks if track.in_view]
 
-    def reads_most_of(self, image: Image, time_s: float) -> bool:
-        """If so, turning the whole frame grey once costs less than turning each crop."""
-        area = sum([track.sighting.pose.side**2 for track in self.tracks])
-        is_due = time_s - self._searched_s >= SEARCH_EVERY_S
-        return (is_due and area > 0) or 1.8 * area > image.shape[0] * image.shape[1]
-
     def _follow(self, image: Image, tracks: list[Track], time_s: float) -> list[Track]:
         claims: list[tuple[Track, Sighting]] = []
         for track in tracks:

@@ -51,7 +51,7 @@ class VideoSource(RecordedSource):
         with closing(self._decode()) as frames:
             # One at a time, since they come from one decoder.
             jobs = itertools.repeat(partial(next, frames, None))
-            with closing(started_ahead(jobs, min(self._view.decoders, 1))) as decoded:
+            with closing(started_ahead(jobs, min(self._view.decoders, 1), spare=1)) as decoded:
                 while frame := next(decoded)():
                     yield frame
 

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import torch
+from onnx import ModelProto
 from torch import nn
 
 from edgefer.edge.arrays import Array
@@ -22,6 +23,8 @@ TOLERANCES = {"float": 0.01, "int8": 0.15}
 LARGEST_FLOAT_BYTES = 20_000_000
 """A larger network is kept in int8 alone."""
 BATCH = 16
+GATES = {"Sigmoid", "HardSigmoid", "HardSwish"}
+"""They stay in float. Converting around each made EfficientNet three times slower, and wrong."""
 
 
 def export_networks(
@@ -50,15 +53,7 @@ def export_networks(
     onnx, forms = onnx_export.to_onnx(network, samples[0], any_size=any_size), {}
     if keep_float or onnx.ByteSize() < LARGEST_FLOAT_BYTES:
         forms[FLOAT] = check.passed(FLOAT, onnx_export.halved_onnx(onnx))
-    forms[INT8] = onnx_export.int8_onnx(onnx, samples, float_output=float_output)
-    if float_output and not any_size:
-        # Rounded weights err the same way on every face, which shifts all landmarks or one score.
-        bias = check.errors(INT8, forms[INT8]).mean(axis=0)
-        forms[INT8] = graph_surgery.with_offset(forms[INT8], -bias)
-    # Depthwise and gated layers, as in EfficientNet, do not survive 8-bit activations.
-    if not check.error(INT8, forms[INT8]) <= TOLERANCES["int8"]:
-        log.info("8-bit arithmetic would spoil this network; only its weights are quantized")
-        forms[INT8] = check.passed(INT8, onnx_export.int8_weights_onnx(onnx))
+    forms[INT8] = _int8(onnx, samples, check, float_output, unbiased=float_output and not any_size)
     if for_litert and find_spec("litert_torch"):
         from edgefer.export.deep import tflite_export
 
@@ -68,6 +63,20 @@ def export_networks(
         if not any_size:
             forms[small] = check.passed(small, tflite_export.int8_tflite(tflite, samples))
     return {engine.member(name): content for engine, content in forms.items()}
+
+
+def _int8(
+    model: ModelProto, samples: Array, check: "_Check", float_output: bool, *, unbiased: bool
+) -> bytes:
+    """Where 8-bit arithmetic would spoil or slow the network, only its weights are quantized."""
+    if not GATES & {node.op_type for node in model.graph.node}:
+        content = onnx_export.int8_onnx(model, samples, float_output=float_output)
+        if unbiased:
+            # Rounded weights err alike on every face, which shifts all landmarks or one score.
+            content = graph_surgery.with_offset(content, -check.errors(INT8, content).mean(axis=0))
+        if check.error(INT8, content) <= TOLERANCES["int8"]:
+            return content
+    return check.passed(INT8, onnx_export.int8_weights_onnx(model))
 
 
 class _Check:

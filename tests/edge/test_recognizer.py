@@ -10,10 +10,18 @@ import pytest
 from support import empty, noisy, placed, play, write_photo
 
 import edgefer
+from edgefer.edge.faces.pose import Pose, crop
 
 
 def labels_of(results):
     return [faces[0].label for faces in results]
+
+
+def test_a_huge_face_is_cut_where_a_small_one_is(faces):
+    huge = cv2.resize(faces["anger"], None, fx=7, fy=7)
+    for pose in (Pose(320 + 250j, 200 + 30j), Pose(10 + 470j, 150)):
+        enlarged = Pose(7 * pose.centre + 3 + 3j, 7 * pose.axis)
+        assert cv2.absdiff(crop(huge, enlarged, 48), crop(faces["anger"], pose, 48)).mean() < 1.2
 
 
 def test_photos_of_each_expression(each_recognizer, faces):
