@@ -1,12 +1,16 @@
 """The geometry recipes on CK+: the paper's tables beside ours, and the cost of a landmarker."""
 
 import argparse
+import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from tables import print_table, with_interval
 
+from edgefer.edge.artifact import load_artifact
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.choices import LANDMARKERS
 from edgefer.edge.recognizers.loading import load_model
 from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.evaluation import evaluate
@@ -96,11 +100,14 @@ def landmarker_cost(ckplus, predictor, facemesh):
         rows[f"`geometry-svm`, {variant}"] = {
             n: f"{sum(o)} of {len(o)}" for n, o in outcomes.items()
         }
+    folder = tempfile.TemporaryDirectory()
     for model in ("default", "geometry"):
         rows[f"embedded `{model}`"] = {"CK+'s files": ""}
+        tolerant = str(Path(folder.name, f"{model}.efm"))  # so that a refused one is measured too
+        replace(load_artifact(model), also_landmarkers=list(LANDMARKERS)).save(Path(tolerant))
         for name, (detector, landmarker) in front_ends.items():
             report = evaluate(
-                model, ckplus, None, [f"detector={detector}", f"landmarker={landmarker}"]
+                tolerant, ckplus, None, [f"detector={detector}", f"landmarker={landmarker}"]
             )
             count = report["samples"]
             rows[f"embedded `{model}`"][name] = f"{round(report['accuracy'] * count)} of {count}"

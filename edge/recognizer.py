@@ -11,6 +11,7 @@ from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engines.choice import choose_engine
 from edgefer.edge.errors import UsageError
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker
+from edgefer.edge.faces.pose import to_grey
 from edgefer.edge.faces.tracker import Tracker
 from edgefer.edge.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
 from edgefer.edge.recognizers.loading import load_model
@@ -98,6 +99,8 @@ class Recognizer:
             raise UsageError(f"time_s must be a finite number of seconds, not {time_s}")
         self._time_s, self._clock_s = time_s, started
         image, faces = as_image(frame), []
+        if not self.reads_colour and self._tracker.reads_most_of(image, time_s):
+            image = to_grey(image)
         for track in self._tracker.update(image, time_s):
             if track.id not in self._states:
                 self._states = {t.id: self._state_for(t.id) for t in self._tracker.tracks}

@@ -121,8 +121,8 @@ def shrunk_for(image: Image, step: float, *, colour: bool = False) -> tuple[Imag
     factor = 1
     while step > 1.5 * factor and min(image.shape[:2]) >= 2 * factor:
         factor *= 2
-    # Leaving out rows costs nothing, and four of them for each pixel are enough.
-    skip = max(factor // 4, 1)
+    # Leaving out rows costs nothing, and of a huge face four for each pixel are enough.
+    skip = factor // 4 if factor > 8 else 1
     height, width = image.shape[0] // factor, image.shape[1] // factor
     image = image[skip // 2 : height * factor : skip, : width * factor]
     image = to_colour(image) if colour else to_grey(image)

@@ -21,6 +21,8 @@ FARTHEST_RETURN = 1.5
 LOOK_SIZE = 16
 # In pairing a face with an id, looking alike (a correlation) outweighs this many sides of distance.
 LOOK_WEIGHT = 2.5
+THINNED_SIDE = 768
+"""Crops of a larger face skip most of its rows."""
 SPEED_SETTLES_S = 0.15
 
 
@@ -79,6 +81,13 @@ class Tracker:
         elif len(visible) < len(self.tracks):
             self._retry_lost(image, visible, time_s)
         return [track for track in self.tracks if track.in_view]
+
+    def reads_most_of(self, image: Image, time_s: float) -> bool:
+        """If so, turning the whole frame grey once costs less than turning each crop."""
+        sides = [track.sighting.pose.side for track in self.tracks]
+        area = sum([side * side for side in sides if side < THINNED_SIDE])
+        is_due = time_s - self._searched_s >= SEARCH_EVERY_S
+        return (is_due and area > 0) or 1.8 * area > image.shape[0] * image.shape[1]
 
     def _follow(self, image: Image, tracks: list[Track], time_s: float) -> list[Track]:
         claims: list[tuple[Track, Sighting]] = []

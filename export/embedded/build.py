@@ -93,6 +93,7 @@ class Build:
             "network",
             list(EXPRESSIONS),
             preprocessing={"size": expression.SIZE},
+            also_landmarkers=list(LANDMARKERS[1:]),
             arrays={"logit_offsets": np.array(offsets, np.float32)},
             networks=export_networks("expression", expression.WithFeatures(network), samples),
         )
@@ -103,7 +104,8 @@ class Build:
         artifact = Artifact(
             "geometry", "shape", list(EXPRESSIONS), preprocessing=GEOMETRY_SETTINGS, arrays=arrays
         )
-        self._save("geometry", self._scored(artifact))
+        # FaceMesh moves brows and lips too little for this model.
+        self._save("geometry", self._scored(replace(artifact, also_landmarkers=["dlib"])))
 
     def demo(self) -> None:
         make_demo(self.material.fer, *self.training_landmarks, self.out / "demo.mp4")
@@ -141,7 +143,7 @@ class Build:
             "mean_recall": round(float(recalls.mean()), 4),
             "per_class_recall": dict(zip(EXPRESSIONS, recalls.round(3).tolist(), strict=True)),
         }
-        return replace(artifact, card=figures, also_landmarkers=list(LANDMARKERS[1:]))
+        return replace(artifact, card=figures)
 
     def _load(self, name: str) -> Artifact:
         return load_artifact(self.out / f"{name}.efm")

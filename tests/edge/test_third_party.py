@@ -32,9 +32,8 @@ def test_a_landmarker_that_the_model_does_not_tolerate_is_refused():
 
 
 @needs_facemesh
-@pytest.mark.parametrize("model", ["default", "geometry"])
-def test_facemesh_gives_68_points_to_any_model(recognizer, faces, model):
-    meshed = edgefer.Recognizer(model, landmarker=f"facemesh:{FACEMESH}")
+def test_facemesh_gives_68_points(recognizer, faces):
+    meshed = edgefer.Recognizer(landmarker=f"facemesh:{FACEMESH}")
     (theirs,), (ours,) = (r.process(faces["happiness"]).faces for r in (meshed, recognizer))
     assert theirs.label == "happiness"
     assert 0 < np.linalg.norm(theirs.landmarks - ours.landmarks, axis=1).mean() < 0.05 * ours.box[2]
