@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -60,7 +61,8 @@ class Recognizer:
         self.model = load_model(artifact, self.engine, for_timing=for_timing)
         # The rounding of int8 is as large as a faint expression, to a model that reads landmarks.
         is_exacting = self.model.needs_movement or not self.model.reads_pixels
-        self.finder = build_finder(self.engine, max_faces, detector, landmarker, exact=is_exacting)
+        for_faces = replace(self.engine, precision="float") if is_exacting else self.engine
+        self.finder = build_finder(for_faces, max_faces, detector, landmarker)
         check_landmarker(artifact, self.finder.landmarker.kind)
         self.reset()
 

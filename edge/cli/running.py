@@ -79,7 +79,7 @@ class Run:
         # Past the last of `--frames`, not even a bad photo is to be looked at.
         if not first.is_photo or not is_embedded or settings.frames:
             return 0
-        return min(self._view.decoders, (source.length or 1) - 1)
+        return self._view.decoders if source.length != 1 else 0
 
     def _frames(self) -> Generator[tuple[Frame, Result], None, None]:
         names: Iterable[str] = self._settings.sources or [""]

@@ -20,18 +20,13 @@ LANDMARKERS = (EMBEDDED, "dlib", "facemesh")
 
 
 def build_finder(
-    engine: Engine,
-    max_faces: int,
-    detector: str = EMBEDDED,
-    landmarker: str = EMBEDDED,
-    *,
-    exact: bool = False,
+    engine: Engine, max_faces: int, detector: str = EMBEDDED, landmarker: str = EMBEDDED
 ) -> FaceFinder:
-    """`detector` and `landmarker` are given as NAME or NAME:FILE. `exact` landmarks are float."""
+    """`detector` and `landmarker` are given as NAME or NAME:FILE."""
     if not 1 <= max_faces <= MOST_FACES:
         raise UsageError(f"max_faces must be from 1 to {MOST_FACES}, not {max_faces}")
     searcher, in_float = _detector(detector, engine), replace(engine, precision="float")
-    if exact or engine == in_float or landmarker != EMBEDDED:
+    if engine == in_float or landmarker != EMBEDDED:
         return FaceFinder(searcher, _landmarker(landmarker, in_float), max_faces)
     for_photos = cache(lambda: _landmarker(landmarker, in_float))
     return FaceFinder(searcher, _landmarker(landmarker, engine), max_faces, for_photos)

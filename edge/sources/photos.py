@@ -87,7 +87,7 @@ class PhotoSource(RecordedSource):
 
     def _read(self) -> Generator[Frame, None, None]:
         jobs = (partial(self._decode, path) for path in self._paths)
-        decoded = started_ahead(jobs, min(self._view.decoders, len(self._paths) - 1))
+        decoded = started_ahead(jobs, self._view.decoders if self._paths[1:] else 0)
         for number, (path, result) in enumerate(zip(self._paths, decoded, strict=True)):
             try:
                 image = result()
