@@ -18,6 +18,8 @@ from tables import command_cost, print_table
 
 import edgefer
 from edgefer.edge.labels import EXPRESSIONS
+from edgefer.edge.sources.frame import View
+from edgefer.edge.sources.video import open_decoder
 from edgefer.export.recipes.registry import RECIPES
 
 SIZES = {"240p": (426, 240), "480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -82,7 +84,12 @@ def seconds(work, *arguments):
 
 
 def decode(path):
-    capture = cv2.VideoCapture(str(path))
+    """A folder's photos one by one, or a video with the threads that `run` gives its decoder."""
+    if path.is_dir():
+        for photo in path.iterdir():
+            cv2.imread(str(photo))
+        return
+    capture = open_decoder(path, View())
     while capture.read()[0]:
         pass
 
@@ -92,7 +99,8 @@ def through_the_api(path):
     return [(r.latency_ms, len(r.faces)) for r in map(recognizer.process, edgefer.frames(path))]
 
 
-def source_row(path, decode_s):
+def source_round(path):
+    decode_s = seconds(decode, path)
     run_s, peak_mb = command_cost("run", path, "--jsonl", os.devnull)
     started = time.perf_counter()
     latencies, faces = np.transpose(through_the_api(path))
@@ -109,21 +117,25 @@ def source_row(path, decode_s):
     }
 
 
+def source_row(path):
+    """Medians of as many rounds as start within two minutes, and at most five."""
+    rounds, ends_s = [], time.monotonic() + 120
+    while len(rounds) < 5 and time.monotonic() < ends_s:
+        rounds.append(source_round(path))
+    return {column: np.median([row[column] for row in rounds]) for column in rounds[0]}
+
+
 def videos(inputs, _):
     clips = {f"{size}, 10 s": inputs.clip(size) for size in SIZES}
     clips |= {f"1080p, 10 s, {n * n} faces": inputs.clip("1080p", across=n) for n in (2, 4)}
     clips |= {"1080p, 1 s": inputs.clip("1080p", 1), "1080p, 2 min": inputs.clip("1080p", 120)}
     clips["240p, 1 hour"] = inputs.clip("240p", 3600)
-    return {name: source_row(path, seconds(decode, path)) for name, path in clips.items()}
+    return {name: source_row(path) for name, path in clips.items()}
 
 
 def photos(inputs, _):
-    rows = {}
-    for count, size in ((1, "480p"), (100, "480p"), (10_000, "480p"), (100, "4K")):
-        folder = inputs.photos(count, size)
-        decode_s = sum(seconds(cv2.imread, str(path)) for path in folder.iterdir())
-        rows[f"{count:,} at {size}"] = source_row(folder, decode_s)
-    return rows
+    folders = ((1, "480p"), (100, "480p"), (10_000, "480p"), (100, "4K"))
+    return {f"{n:,} at {size}": source_row(inputs.photos(n, size)) for n, size in folders}
 
 
 def commands(inputs, _):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 
+from edgefer.edge.device.board import usable_cores
 from edgefer.edge.errors import SourceError
 from edgefer.edge.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
 from edgefer.edge.sources.ahead import started_ahead
@@ -20,6 +21,7 @@ VIDEO_SUFFIXES = {
 }  # fmt: skip
 # A failed read is either the end or a damaged stretch; only reading on tells which.
 READS_PAST_FAILURE = 50
+MOST_DECODER_THREADS = 16  # FFmpeg advises against more
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays a text file as a terminal recording
 
 
@@ -94,13 +96,19 @@ def open_video(path: Path, name: str, view: View) -> VideoSource:
         cut = path.is_file() and is_cut(path)
     except OSError as error:
         raise SourceError(f"cannot read {name}: {error.strerror}") from error
-    # FFmpeg would take a relative name with a colon for a protocol.
-    capture = cv2.VideoCapture(native_name(path), cv2.CAP_FFMPEG)
+    capture = open_decoder(path, view)
     if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
         if cut:
             raise SourceError(f"{name} is cut short and cannot be opened; copy it again")
         raise SourceError(f"{name} is damaged, or no video or photo")
     return VideoSource(name, capture, view, cut=cut)
+
+
+def open_decoder(path: Path, view: View) -> cv2.VideoCapture:
+    # As FFmpeg itself would. With one thread a core, a core idles while a frame waits for another.
+    threads = min(usable_cores() + 1, MOST_DECODER_THREADS) if view.decoders else 1
+    # FFmpeg would take a relative name with a colon for a protocol.
+    return cv2.VideoCapture(native_name(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
 
 
 def native_name(path: Path) -> str:
