@@ -21,7 +21,7 @@ from edgefer.export.progress import in_parallel
 from edgefer.export.recipes.recipe import Recipe, Scorer, Settings
 from edgefer.export.recipes.registry import RECIPES, find_recipe
 from edgefer.export.settings import DATA_SETTINGS, SEED, SPLIT_SETTINGS, parse_settings
-from edgefer.export.splits import Split, make_split
+from edgefer.export.splits import Split, embedded_notes, make_split
 from edgefer.export.training import check_classes, fingerprint
 
 log = logging.getLogger(__name__)
@@ -100,6 +100,7 @@ def score_model(model: Model, preparation: Preparation, tested: Sequence[int]) -
         notes.append("The model was trained on these very samples; evaluate its recipe instead.")
     if len(parts := sorted({dataset.samples[index].part or "" for index in tested} - {""})) > 1:
         notes.append(f"All of {', '.join(parts)} are scored; --set part=NAME chooses one.")
+    notes += embedded_notes(dataset, tested)
     examples = list(preparation.examples(model if model.reads_pixels else None, tested).values())
     guesses = _guesses(lambda e: model.score_summary(e.features, e.times_s), artifact, examples)
     return Outcome(examples, guesses, artifact, notes)

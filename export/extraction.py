@@ -24,6 +24,7 @@ from edgefer.edge.faces.pose import LANDMARK_COUNT
 from edgefer.edge.faces.subject import SubjectGatherer
 from edgefer.edge.files import user_folder, write_atomically
 from edgefer.edge.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
+from edgefer.edge.recognizers.model import Model
 from edgefer.edge.sources.frame import Frame
 from edgefer.edge.sources.opening import files_behind, open_clip
 from edgefer.export.datasets.dataset import Sample
@@ -47,7 +48,7 @@ def labels_and_groups(examples: Sequence[Example]) -> tuple[Array, Array, Array]
 
 
 class Encoder(Protocol):
-    """The part of a model that reads pixels. What it makes depends on its artifact alone."""
+    """The part of a model that reads pixels. Its artifact settles what it makes."""
 
     artifact: Artifact
     keeps_pictures: bool
@@ -76,6 +77,8 @@ class Extractor:
         )
         if encoder:
             self._fingerprint.update(encoder.artifact.digest().encode())
+        if isinstance(encoder, Model):  # a recipe's encoder always runs in int8
+            self._fingerprint.update(repr(encoder.engine).encode())
 
     def extract(self, samples: Sequence[Sample]) -> list[Example]:
         return in_parallel(self._example, samples, "Finding faces")

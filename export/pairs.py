@@ -15,10 +15,6 @@ from edgefer.export.metrics import share
 MOST_PAIRS = 1000
 
 
-def head_similarities(artifact: Artifact, label: int, differences: Array) -> Array:
-    return similarities(differences, *(artifact.arrays[key][label] for key in ("weights", "bias")))
-
-
 def pair_counts(artifact: Artifact, tested: Sequence[Example]) -> dict[str, Array]:
     """For each head, on balanced pairs of test faces: pairs of each kind, and their matches."""
     rng, counts = np.random.default_rng(0), {}
@@ -31,10 +27,8 @@ def pair_counts(artifact: Artifact, tested: Sequence[Example]) -> dict[str, Arra
                 own[np.transpose(np.triu_indices(min(len(own), MOST_PAIRS), 1))], MOST_PAIRS
             )
             unlike = rng.choice(own, len(alike)), rng.choice(others, len(alike))
-            scores = [
-                head_similarities(artifact, number, faces[a] - faces[b])
-                for a, b in (alike.T, unlike)
-            ]
+            head = artifact.arrays["weights"][number], artifact.arrays["bias"][number]
+            scores = [similarities(faces[a] - faces[b], *head) for a, b in (alike.T, unlike)]
             matches = np.greater(scores, artifact.arrays["thresholds"][number]).sum(axis=1)
             counts[label] = np.array([len(alike), *matches])
     return counts

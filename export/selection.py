@@ -26,7 +26,7 @@ class Selection:
     columns: Array
     fitted: Pipeline
     arrays: dict[str, Array]
-    inner_accuracy: float | None
+    figures: dict[str, Any]
 
 
 def rank_features(features: Array, labels: Array, seed: int, **forest_options: int) -> Array:
@@ -40,6 +40,7 @@ def select_and_fit(
     labels: Array,
     groups: Array,
     *,
+    names: Array,
     kind: str,
     make: Callable[[], Pipeline],
     counts: Sequence[int],
@@ -64,22 +65,26 @@ def select_and_fit(
             head = load_head(kind, fit(train, ranking[:count])[1])
             logits[count] += map(head, features[np.ix_(test, ranking[:count])])
 
-    count, sharpness, accuracy = counts[len(counts) // 2], 1.0, None
+    count, sharpness = counts[len(counts) // 2], 1.0
+    figures: dict[str, Any] = {}
     if truths:
         # The calibrated loss is far less noisy than accuracy on a few hundred clips.
         trials = {count: calibrate(np.array(logits[count]), np.array(truths)) for count in counts}
         count = min(trials, key=lambda count: trials[count][0])
-        sharpness = trials[count][1]
-        accuracy = float(np.mean(np.argmax(logits[count], axis=1) == truths))
+        sharpness, figures = held_out_figures(np.array(logits[count]), np.array(truths), names)
     columns = np.sort(rank_features(features, labels, seed)[:count])
     fitted, arrays = fit(np.arange(len(labels)), columns)
-    return Selection(columns, fitted, arrays | {"sharpness": np.array(sharpness)}, accuracy)
+    return Selection(columns, fitted, arrays | {"sharpness": np.array(sharpness)}, figures)
 
 
-def held_out_figures(logits: Array, truths: Array) -> tuple[float, dict[str, Any]]:
-    """The sharpness for an artifact, and the entry for its card."""
-    accuracy = round(float(np.mean(logits.argmax(axis=1) == truths)), 4)
-    return calibrate(logits, truths)[1], {"inner_accuracy": accuracy}
+def held_out_figures(logits: Array, truths: Array, names: Array) -> tuple[float, dict[str, Any]]:
+    """The sharpness for an artifact, and the entries for its card."""
+    is_right = logits.argmax(axis=1) == truths
+    recall = {
+        str(names[n]): round(float(is_right[truths == n].mean()), 3) for n in np.unique(truths)
+    }
+    figures = {"inner_accuracy": round(float(is_right.mean()), 4), "inner_recall": recall}
+    return calibrate(logits, truths)[1], figures
 
 
 def calibrate(logits: Array, truths: Array) -> tuple[float, float]:

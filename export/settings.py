@@ -55,7 +55,7 @@ VARIANT = {"variant": Setting("default", ("default", "paper"))}
 COST = {"cost": Setting(None, bounds=(1e-6, 1e6))}
 SEED = {"seed": Setting(0, bounds=(0, 2**32 - 1))}
 SPLIT_SETTINGS = {
-    "folds": Setting(10, bounds=(2, 1000)),
+    "folds": Setting(None, bounds=(2, 1000)),
     "holdout": Setting(None, bounds=(0.05, 0.9)),
     "test": Setting(None),
 }

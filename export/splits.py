@@ -1,13 +1,16 @@
 """Which samples a recipe learns from, and which it is scored on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from edgefer.edge.errors import DatasetError, UsageError
+from edgefer.export.datasets import fer2013
 from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.folds import make_folds
 from edgefer.export.recipes.recipe import Settings
 
+FOLDS = 10
 HOLDOUT_PIECES = 20
 
 
@@ -29,12 +32,15 @@ class Split:
 
 
 def make_split(dataset: Dataset, kind: str | None, settings: Settings) -> Split:
-    """By subject where subjects are known, unless `kind` or the setting `test` says otherwise."""
+    """By subject where subjects are known, and FER-2013 by its own parts; unless told otherwise."""
     if settings["test"]:
         if kind or settings["holdout"]:
             raise UsageError("--set test= is a split of its own; leave out --split and holdout")
         return _own_parts(dataset, settings["test"].lower())
-    notes = []
+    notes = embedded_notes(dataset, range(len(dataset.samples)))
+    is_chosen = kind or settings["holdout"] or settings["folds"]
+    if notes and not is_chosen and any(s.part == fer2013.TEST for s in dataset.samples):
+        return _own_parts(dataset, fer2013.TEST)
     if not dataset.knows_subjects:
         unknown = sum(sample.subject is None for sample in dataset.samples)
         lack = f"The subject of {unknown} of {len(dataset.samples)} samples is unknown"
@@ -43,7 +49,8 @@ def make_split(dataset: Dataset, kind: str | None, settings: Settings) -> Split:
         notes.append(f"{lack}, so one person may be on both sides of the split.")
     kind = kind or ("subject" if dataset.knows_subjects else "stratified")
     share = settings["holdout"]
-    folds = _folds(dataset, kind, HOLDOUT_PIECES if share else settings["folds"], settings["seed"])
+    count = HOLDOUT_PIECES if share else settings["folds"] or FOLDS
+    folds = _folds(dataset, kind, count, settings["seed"])
     if share:
         count = min(max(round(share * len(folds)), 1), len(folds) - 1)
         train, test = (
@@ -51,6 +58,15 @@ def make_split(dataset: Dataset, kind: str | None, settings: Settings) -> Split:
         )
         folds = [(sorted(train), sorted(test))]
     return Split(kind, folds, notes)
+
+
+def embedded_notes(dataset: Dataset, tested: Iterable[int]) -> list[str]:
+    """A warning, if some of the `tested` samples are what the embedded models learned from."""
+    if dataset.layout not in (fer2013.LAYOUT, fer2013.VOTED_LAYOUT) or all(
+        dataset.samples[index].part != fer2013.TRAINING for index in tested
+    ):
+        return []
+    return ["Faces of Training are scored, which flatters the embedded models and their backbone."]
 
 
 def _own_parts(dataset: Dataset, tested: str) -> Split:

@@ -41,13 +41,14 @@ def train(
     subjects = (
         len({sample.subject for sample in used.samples}) if used.knows_subjects else "unknown"
     )
+    split = f"inner hold-out, {'by subject' if used.knows_subjects else 'stratified'}"
     card = {
         "data": dataset.layout,
         "terms": "Those of the training data. The embedded landmarker is not for commercial use.",
         "samples": dict(sorted(used.counts.items())),
         "unusable_samples": len(dataset.samples) - len(examples),
         "subjects": subjects,
-        "split": f"inner cross-validation, {'by subject' if used.knows_subjects else 'stratified'}",
+        "split": split if "inner_accuracy" in artifact.card else "none; see `edgefer evaluate`",
         "data_fingerprint": fingerprint(dataset.samples),
     }
     return replace(artifact, landmarker=preparation.landmarker_kind, card=card | artifact.card)

@@ -1,6 +1,7 @@
 """`edgefer train`, `evaluate` and `compare`: the only commands that reach into `export`."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -59,16 +60,19 @@ def train(
     if untrained == (data is not None):
         raise click.UsageError("Give either DATA or --untrained.")
     check_target(output, [".efm"])
+    for assignment in assignments:
+        if os.path.realpath(assignment.partition("=")[2].strip()) == os.path.realpath(output):
+            raise UsageError(f"{output} is an input, in --set {assignment}; name another output")
     with needs_extra("train"):
         from edgefer.export import training
+        from edgefer.export.checkpoints import resumable
         from edgefer.export.untrained import make_untrained
 
-    artifact = (
-        training.train(recipe, data, assignments, exclude)
-        if data
-        else make_untrained(recipe, assignments)
-    )
-    save_artifact(artifact, output)
+    if data is None:
+        save_artifact(make_untrained(recipe, assignments), output)
+        return
+    with resumable():
+        save_artifact(training.train(recipe, data, assignments, exclude), output)
 
 
 @click.command(epilog=RECIPES_HELP)
@@ -83,10 +87,13 @@ def evaluate(what: str, data: Path, plot: Path | None, as_json: bool, **protocol
     """Score a model on labelled data, or cross-validate a recipe on it."""
     _check_plot(plot, data)
     with needs_extra("train"):
+        from edgefer.export.checkpoints import resumable
         from edgefer.export.evaluation import evaluate
         from edgefer.export.presentation import print_report, save_confusion_picture
 
-    _show(evaluate(what, data, **protocol), as_json, print_report, plot, save_confusion_picture)
+    with resumable():
+        report = evaluate(what, data, **protocol)
+    _show(report, as_json, print_report, plot, save_confusion_picture)
 
 
 @click.command(epilog=RECIPES_HELP)
@@ -107,22 +114,22 @@ def compare(
     """
     _check_plot(plot, data)
     with needs_extra("train"):
+        from edgefer.export.checkpoints import resumable
         from edgefer.export.comparison import compare
         from edgefer.export.comparison_views import print_comparison, save_comparison_picture
 
-    _show(
-        compare(data, names, **protocol), as_json, print_comparison, plot, save_comparison_picture
-    )
+    with resumable():
+        report = compare(data, names, **protocol)
+    _show(report, as_json, print_comparison, plot, save_comparison_picture)
 
 
 def _check_plot(plot: Path | None, data: Path) -> None:
     from edgefer.edge.sources.photos import is_photo
+    from edgefer.export.datasets.reading import lies_among
 
     if plot:
         check_target(plot, PICTURE_SUFFIXES)
-        # There it could replace a photo, and would be taken for one by the next run.
-        folder = (data if data.is_dir() else data.parent).resolve()
-        if is_photo(plot) and folder in plot.resolve().parents[1:]:
+        if is_photo(plot) and lies_among(plot, data):
             raise UsageError(f"--plot {plot} lies among the data; put it elsewhere")
 
 

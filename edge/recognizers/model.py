@@ -43,7 +43,7 @@ class Model(ABC):
     """Why a clip with a face in it may get no label."""
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
-        self.artifact = artifact
+        self.artifact, self.engine = artifact, engine
         self.labels = artifact.labels
         self.neutral = self.labels.index(NEUTRAL) if NEUTRAL in self.labels else None
 

@@ -14,6 +14,7 @@ from edgefer.edge.text import printable
 MOST_FACES = 200
 MOST_PHOTOS = 500
 MOST_CHANGES = 20_000
+MOST_SHARES, MOST_PHOTO_LABELS = 12, 8
 COLUMNS = 900
 LONGEST_NAME = 200
 
@@ -38,6 +39,11 @@ def _clock(time_s: float) -> str:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _more(labels: Counter[int], shown: int) -> str:
+    hidden = len(labels) - shown
+    return f" <small>and {_count(hidden, 'rarer label')}</small>" if hidden > 0 else ""
 
 
 def render(run: Run, title: str) -> str:
@@ -131,9 +137,9 @@ class _Page:
 
     def _shares(self, frames: Counter[int]) -> Iterator[str]:
         yield "<ul>"
-        for label, count in frames.most_common(12):
+        for label, count in frames.most_common(MOST_SHARES):
             yield f"<li>{self._label(label)} {count / frames.total():.1%}"
-        yield "</ul>"
+        yield f"</ul>{_more(frames, MOST_SHARES)}"
 
     def _changes(self, face: FaceHistory) -> Iterator[str]:
         places = np.flatnonzero(np.diff(face.labels)) + 1
@@ -155,9 +161,13 @@ class _Page:
         part = f"; the first {MOST_PHOTOS}" if len(self._photos) > MOST_PHOTOS else ""
         yield f"<h2>{_count(len(self._photos), 'photo')}{part}</h2><table>"
         for photo in self._photos[:MOST_PHOTOS]:
-            counts = Counter(face.labels[0] for face in photo.faces.values()).most_common(4)
-            cells = (self._label(label) + f" ({count})" * (count > 1) for label, count in counts)
-            yield f"<tr><td>{_text(photo.source)}<td>{' '.join(cells) or 'no face'}"
+            counts = Counter(face.labels[0] for face in photo.faces.values())
+            cells = " ".join(
+                self._label(label) + f" ({count})" * (count > 1)
+                for label, count in counts.most_common(MOST_PHOTO_LABELS)
+            )
+            more = _more(counts, MOST_PHOTO_LABELS)
+            yield f"<tr><td>{_text(photo.source)}<td>{cells or 'no face'}{more}"
         yield "</table>"
 
     def _totals(self, faces: list[FaceHistory]) -> Iterator[str]:

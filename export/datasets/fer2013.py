@@ -15,7 +15,8 @@ from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 SIDE = 48
 TABLE, VOTES, PACKED_ROWS, PACKED_IMAGES = "fer2013.csv", "fer2013new.csv", "rows.csv", "images.png"
 CLASSES = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
-TRAINING = "training"
+TRAINING, TEST = "training", "privatetest"
+LAYOUT, VOTED_LAYOUT = "FER-2013", "FERPlus"
 
 
 def read_fer2013(path: Path, *, with_votes: bool = True) -> Dataset | None:
@@ -39,7 +40,7 @@ def read_fer2013(path: Path, *, with_votes: bool = True) -> Dataset | None:
             )
             for number, (row, pixels) in enumerate(zip(rows, _faces(folder, rows), strict=True))
         ]
-        dataset = Dataset("FER-2013", samples)
+        dataset = Dataset(LAYOUT, samples)
         if with_votes and (folder / VOTES).exists():
             dataset = _voted(samples, _read_rows(folder / VOTES))
     except (KeyError, ValueError, TypeError, AttributeError, OverflowError, csv.Error) as error:
@@ -63,7 +64,7 @@ def _faces(folder: Path, rows: list[dict[str, str]]) -> Array:
 
 def _voted(samples: list[Sample], ballots: list[dict[str, str]]) -> Dataset:
     """The two files match by row; the votes file leaves some image names empty."""
-    dataset = Dataset("FERPlus", [])
+    dataset = Dataset(VOTED_LAYOUT, [])
     for sample, ballot in zip(samples, ballots, strict=True):
         # A tie goes to the file's first column.
         winner = max((name for name in ballot if name in EXPRESSIONS), key=lambda n: int(ballot[n]))

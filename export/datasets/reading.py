@@ -34,6 +34,18 @@ def read_dataset(path: Path, *, landmark_files: bool = False) -> Dataset:
     return dataset
 
 
+def lies_among(picture: Path, data: Path) -> bool:
+    """Whether a picture written there would replace a sample, or be taken for one the next time."""
+    picture = picture.resolve()
+    if data.resolve() in picture.parents[1:]:
+        return True
+    try:
+        samples = read_dataset(data).samples
+    except DatasetError:  # the command's own reading says why
+        return False
+    return any(s.pixels is None and s.path.resolve() in (picture, picture.parent) for s in samples)
+
+
 def _read_folder(folder: Path, landmark_files: bool) -> Dataset | None:
     for entry in visible_entries(folder):
         if entry.name.lower() == TABLE_NAME:

@@ -9,9 +9,10 @@ from torch.nn import functional
 
 from edgefer.edge.arrays import Array
 from edgefer.edge.vectors import evenly
+from edgefer.export.checkpoints import checkpoint_for
 from edgefer.export.deep.graph import Graph
 from edgefer.export.deep.layers import dropped
-from edgefer.export.deep.loop import DEVICE, EarlyStop, checkpoint_for, fit, seeded
+from edgefer.export.deep.loop import DEVICE, EarlyStop, fit, seeded
 from edgefer.export.sampling import even_chances
 from edgefer.export.selection import calibrate
 
@@ -164,15 +165,14 @@ def train_bilstm(
     optimizer = torch.optim.AdamW(
         network.parameters(), plan.rate, weight_decay=plan.weight_decay, fused=True
     )
-    with checkpoint_for(plan, clips[:, 0], labels, gain) as checkpoint:
-        kept = fit(
-            network,
-            optimizer,
-            batch_loss,
-            steps=plan.epochs * per_epoch,
-            seed=plan.seed,
-            anneal=False,
-            early_stop=early_stop,
-            checkpoint=checkpoint,
-        )
+    kept = fit(
+        network,
+        optimizer,
+        batch_loss,
+        steps=plan.epochs * per_epoch,
+        seed=plan.seed,
+        anneal=False,
+        early_stop=early_stop,
+        checkpoint=checkpoint_for(plan, clips[:, 0], labels, gain),
+    )
     return network, kept // per_epoch

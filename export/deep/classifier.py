@@ -56,7 +56,7 @@ def train_classifier(
     lessons: Lessons,
     *,
     steps: int,
-    checkpoint: Path,
+    checkpoint: Path | None,
     seed: int = 0,
     report: Callable[[], str] = str,
 ) -> None:

@@ -13,9 +13,10 @@ from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import load_artifact
 from edgefer.edge.engines.engine import FLOAT
 from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.export.checkpoints import checkpoint_for
 from edgefer.export.deep.classifier import Lessons, train_classifier
 from edgefer.export.deep.layers import PreciseLinear, Standardize
-from edgefer.export.deep.loop import checkpoint_for, seeded
+from edgefer.export.deep.loop import seeded
 from edgefer.export.deep.pretrained import TimmNetwork
 
 HEAD_RATE_FACTOR = 10
@@ -73,7 +74,7 @@ def fine_tune(
     groups = [{"params": body}, {"params": [weights, bias], "lr": factor * settings["rate"]}]
     optimizer = torch.optim.Adam(groups, settings["rate"])
     pictures = np.stack([image[len(image) // 2] for image, _ in lessons.faces])
-    with checkpoint_for(settings, pictures, lessons.targets, lessons.teacher_logits) as checkpoint:
-        train_classifier(
-            network, optimizer, lessons, steps=steps, checkpoint=checkpoint, seed=settings["seed"]
-        )
+    checkpoint = checkpoint_for(settings, pictures, lessons.targets, lessons.teacher_logits)
+    train_classifier(
+        network, optimizer, lessons, steps=steps, checkpoint=checkpoint, seed=settings["seed"]
+    )

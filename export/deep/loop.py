@@ -1,13 +1,14 @@
 """The training loop: device, schedule, precision, progress, early stopping and checkpoints."""
 
 import copy
-import hashlib
+import io
 import logging
 import math
+import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ from timm.optim.muon import Muon
 from torch import Tensor, nn
 
 from edgefer.edge.arrays import Array
-from edgefer.edge.files import user_folder
+from edgefer.edge.errors import OutputError
+from edgefer.edge.files import write_atomically
 from edgefer.export.progress import counting
 
 log = logging.getLogger(__name__)
@@ -71,18 +73,6 @@ class EarlyStop:
     patience: int
 
 
-@contextmanager
-def checkpoint_for(settings: object, *data: Array) -> Iterator[Path]:
-    """A file in the user's cache that the same work finds again, until the block succeeds."""
-    key = hashlib.sha256(ascii(settings).encode())
-    for array in data:
-        key.update(np.ascontiguousarray(array).data)
-    path = user_folder("cache") / "checkpoints" / f"{key.hexdigest()[:32]}.pt"
-    yield path
-    with suppress(OSError):
-        path.unlink()
-
-
 def fit(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
@@ -102,12 +92,17 @@ def fit(
     """
     peak_rates = [group["lr"] for group in optimizer.param_groups]
     state: dict[str, Any] = {"step": 0, "best_step": 0, "best_loss": math.inf, "best": None}
-    if checkpoint and checkpoint.exists():
-        state |= torch.load(checkpoint, DEVICE, weights_only=True)
+    state |= _stored(checkpoint)
+    if "model" in state:
         model.load_state_dict(state.pop("model"))
+    if "kept_step" in state:
+        log.info("this fit was finished before")
+        model.eval()
+        return int(state["kept_step"])
+    if "optimizer" in state:
         optimizer.load_state_dict(state.pop("optimizer"))
         log.info("resuming from step %d of %d", state["step"], steps)
-    losses, saved_at, is_saved = [], time.monotonic(), False
+    losses, saved_at = [], time.monotonic()
     for step in counting(range(state["step"] + 1, steps + 1), "Training"):
         share = step / steps
         factor = min(share / WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * share)) / 2
@@ -123,21 +118,20 @@ def fit(
         state["step"] = step
         if early_stop and step % early_stop.every == 0 and _is_spent(model, early_stop, state):
             break
-        if checkpoint and (
-            time.monotonic() - saved_at > CHECKPOINT_EVERY_S or (is_saved and step == steps)
-        ):
+        if time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
             _save(
                 checkpoint,
                 state | {"model": model.state_dict(), "optimizer": optimizer.state_dict()},
             )
             model.eval()
             log.info("step %d of %d, loss %.4f %s", step, steps, np.mean(losses), report())
-            losses, saved_at, is_saved = [], time.monotonic(), True
+            losses, saved_at = [], time.monotonic()
     model.eval()
-    if state["best"] is None:
-        return int(state["step"])
-    model.load_state_dict(state["best"])
-    return int(state["best_step"])
+    if state["best"] is not None:
+        model.load_state_dict(state["best"])
+    kept_step = int(state["best_step"] or state["step"])
+    _save(checkpoint, {"model": model.state_dict(), "kept_step": kept_step})
+    return kept_step
 
 
 def _is_spent(model: nn.Module, early_stop: EarlyStop, state: dict[str, Any]) -> bool:
@@ -149,20 +143,30 @@ def _is_spent(model: nn.Module, early_stop: EarlyStop, state: dict[str, Any]) ->
     return bool(state["step"] - state["best_step"] >= early_stop.patience * early_stop.every)
 
 
-def _save(checkpoint: Path, state: dict[str, Any]) -> None:
-    draft = checkpoint.with_suffix(".part")
+def _stored(checkpoint: Path | None) -> dict[str, Any]:
+    if checkpoint and checkpoint.exists():
+        try:
+            return dict(torch.load(checkpoint, DEVICE, weights_only=True))
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+            log.warning("the checkpoint %s is damaged; this fit starts anew", checkpoint)
+    return {}
+
+
+def _save(checkpoint: Path | None, state: dict[str, Any]) -> None:
+    if checkpoint is None:
+        return
+    torch.save(state, content := io.BytesIO())
     try:
         checkpoint.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        torch.save(state, draft)
-        draft.replace(checkpoint)
-    except (OSError, RuntimeError):  # losing the run would be worse than not being able to resume
+        write_atomically(checkpoint, content.getvalue())
+    except (OSError, OutputError):  # losing the run would be worse than not being able to resume
         log.warning("cannot write the checkpoint %s", checkpoint)
 
 
 def predict(model: nn.Module, images: Array, batch_size: int = 128) -> Array:
     """A model's single output for grey images (count, height, width)."""
     device = next(model.parameters()).device
-    with torch.inference_mode(), mixed_precision():
+    with torch.inference_mode():
         starts = range(0, len(images), batch_size)
         outputs = [model(as_batch(images[at : at + batch_size]).to(device)) for at in starts]
     return torch.cat(outputs).float().cpu().numpy()

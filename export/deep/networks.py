@@ -36,6 +36,7 @@ def export_networks(
     float_output: bool = True,
     keep_float: bool = False,
     for_litert: bool = True,
+    exact: bool = False,
 ) -> dict[str, bytes]:
     """The members for an artifact, from a network on grey pictures.
 
@@ -45,12 +46,15 @@ def export_networks(
         float_output: The last layer is not quantized.
         keep_float: Even a large network is also stored in float.
         for_litert: Add the `.tflite` forms, if the `tflite` extra is installed.
+        exact: Only the float form, with the weights as they are.
     """
     network = copy.deepcopy(network).cpu().eval()
     for parameter in network.parameters():
         parameter.data = parameter.data.contiguous()
     check = _Check(name, network, samples[:, 3:, 9:].copy() if any_size else samples)
     onnx, forms = onnx_export.to_onnx(network, samples[0], any_size=any_size), {}
+    if exact:
+        return {FLOAT.member(name): check.passed(FLOAT, onnx.SerializeToString())}
     if keep_float or onnx.ByteSize() < LARGEST_FLOAT_BYTES:
         forms[FLOAT] = check.passed(FLOAT, onnx_export.halved_onnx(onnx))
     forms[INT8] = _int8(onnx, samples, check, float_output, unbiased=float_output and not any_size)

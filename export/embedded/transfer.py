@@ -13,7 +13,7 @@ import numpy as np
 
 from edgefer.edge.arrays import Array, Image, Points
 from edgefer.edge.faces.pose import aligned_pose, crop, mirror_landmarks, upright_shape
-from edgefer.export.deep.loop import predict
+from edgefer.export.deep.loop import mixed_precision, predict
 from edgefer.export.embedded.corpus import FER_SIDE
 from edgefer.export.embedded.material import Material
 from edgefer.export.embedded.morphing import warp
@@ -77,12 +77,13 @@ def label_transfer_set(material: Material, teacher: Teacher, work: Path) -> Tran
     if not cache.exists():
         morphs, morph_votes = make_morphs(material, MORPHS)
         marked = [crop(image, aligned_pose(points), FER_SIDE) for image, points in material.marked]
-        np.savez(
-            cache,
-            fer_logits=predict(teacher, material.fer.images),
-            marked_logits=predict(teacher, np.stack(marked)),
-            morphs=morphs,
-            morph_logits=predict(teacher, morphs),
-            morph_votes=morph_votes,
-        )
+        with mixed_precision():
+            np.savez(
+                cache,
+                fer_logits=predict(teacher, material.fer.images),
+                marked_logits=predict(teacher, np.stack(marked)),
+                morphs=morphs,
+                morph_logits=predict(teacher, morphs),
+                morph_votes=morph_votes,
+            )
     return TransferSet(**np.load(cache))

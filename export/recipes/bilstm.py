@@ -76,7 +76,8 @@ class BiLstmRecipe(Recipe):
         is_dense = settings["variant"] == "paper" and face.mesh is not None
         corners = Delaunay(face.mesh if is_dense else face.landmarks).simplices
         edges = np.unique(np.sort(corners[:, [[0, 1], [1, 2], [0, 2]]].reshape(-1, 2)), axis=0)
-        backbone = load_backbone(settings["backbone"], pretrained=pretrained)
+        keep_float = settings["keep_float"] == "yes"
+        backbone = load_backbone(settings["backbone"], pretrained=pretrained, keep_float=keep_float)
         preprocessing = backbone.preprocessing | FRONT_ENDS[settings["variant"]]
         preprocessing |= {"streams": list(STREAMS), "dense_mesh": is_dense, "is_folded": False}
         arrays = {"edges": edges.astype(np.uint16)}
@@ -103,7 +104,7 @@ class BiLstmRecipe(Recipe):
         if settings["epochs"] and (fold := held_out_fold(labels, groups, 5, settings["seed"])):
             trial = fitted(*fold)
             logits = trial.logits([clips[row] for row in fold[1]])
-            sharpness, card = held_out_figures(logits, labels[fold[1]])
+            sharpness, card = held_out_figures(logits, labels[fold[1]], names)
             if settings["variant"] == "paper":  # too dear to do again with the held-out people
                 final = trial
             else:

@@ -1,5 +1,6 @@
 """`cnn`: the embedded network or any of timm's, fine-tuned on aligned faces."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.engines.engine import FLOAT, INT8
-from edgefer.edge.errors import UsageError
+from edgefer.edge.errors import ModelError, UsageError
 from edgefer.edge.extras import needs_extra
 from edgefer.edge.faces.choices import EMBEDDED, LANDMARKERS
 from edgefer.edge.faces.cutting import FaceCutter
@@ -25,6 +26,8 @@ from edgefer.export.recipes.recipe import Settings, check_parity
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
 from edgefer.export.sampling import balanced_chances
 from edgefer.export.settings import BACKBONE, SCHEDULE, VARIANT, Setting, with_defaults
+
+log = logging.getLogger(__name__)
 
 DEFAULTS: dict[str, dict[str, Any]] = {
     "default": {"backbone": EMBEDDED, "size": 112, "rate": 2e-4, "batch": 64, "balance": 0.5},
@@ -97,23 +100,29 @@ class CnnRecipe(StillRecipe):
         network = starting_network(settings, labels, pretrained=base.card["pretrained"])
         fine_tune(network, lessons, settings, steps)
         samples = np.stack([self.encoded(row, base) for row in evenly(rows, CHECKED_FACES)])
-        networks = export_networks(
-            "expression",
-            network,
-            samples,
-            keep_float=settings["keep_float"] == "yes",
-            for_litert=settings["backbone"] == EMBEDDED,
-        )
-        arrays = {"logit_offsets": np.zeros(len(labels), np.float32)}
-        artifact = replace(base, labels=labels, arrays=arrays, networks=networks)
-        scores = list(map(NetworkModel(artifact, INT8).score, samples))
+        expected = softmax(predict(network, samples))
         card = {
             "backbone": settings["backbone"],
             "distilled": bool(settings["teacher"]),
             "steps": steps,
-            "parity": check_parity(scores, softmax(predict(network, samples))),
         }
-        return replace(artifact, card=card, also_landmarkers=list(LANDMARKERS))
+        arrays = {"logit_offsets": np.zeros(len(labels), np.float32)}
+        base = replace(base, labels=labels, arrays=arrays, also_landmarkers=list(LANDMARKERS))
+
+        def exported(**forms: bool) -> Artifact:
+            networks = export_networks("expression", network, samples, **forms)
+            artifact = replace(base, networks=networks)
+            scores = list(map(NetworkModel(artifact, INT8).score, samples))
+            return replace(artifact, card=card | {"parity": check_parity(scores, expected)})
+
+        try:
+            return exported(
+                keep_float=settings["keep_float"] == "yes",
+                for_litert=settings["backbone"] == EMBEDDED,
+            )
+        except ModelError as error:  # a larger file is better than lost training
+            log.warning("the network is stored unrounded, since with rounding %s", error)
+            return exported(exact=True)
 
     def encoded(self, row: Array, artifact: Artifact) -> Array:
         border = artifact.preprocessing["size"] // 8

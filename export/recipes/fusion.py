@@ -80,7 +80,7 @@ class FusionRecipe(Recipe):
         if fold := held_out_fold(labels, groups, INNER_FOLDS, settings["seed"]):
             train, test = fold
             logits = _Fit(base, summaries[train], labels[train], settings).logits(summaries[test])
-            sharpness, card = held_out_figures(logits, labels[test])
+            sharpness, card = held_out_figures(logits, labels[test], names)
         fitted = _Fit(base, summaries, labels, settings)
         artifact = fitted.artifact(sharpness)
         model = FusionModel(artifact, INT8)

@@ -58,6 +58,7 @@ class GeometryRecipe(Recipe):
             features,
             labels,
             groups,
+            names=names,
             kind=self.head,
             make=lambda: make_classifier(
                 self.head, as_paper=variant == "paper", cost=cost, seed=seed
@@ -81,7 +82,7 @@ class GeometryRecipe(Recipe):
             },
             card={
                 "features": f"{len(selection.columns)} of {width}, from {len(used)} distances",
-                "inner_accuracy": selection.inner_accuracy and round(selection.inner_accuracy, 4),
+                **selection.figures,
             },
         )
         artifact.card["parity"] = _check_parity(artifact, selection, gauge, clips)

@@ -14,11 +14,12 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import INT8
 from edgefer.edge.faces.cutting import FaceCutter
 from edgefer.edge.faces.pose import to_grey
+from edgefer.edge.recognizers.siamese import SiameseModel
 from edgefer.edge.vectors import evenly
 from edgefer.export.augmentations import augmented
 from edgefer.export.deep.backbones import load_backbone
 from edgefer.export.extraction import Encoder, Example
-from edgefer.export.pairs import head_similarities, pair_counts, pair_figures
+from edgefer.export.pairs import pair_counts, pair_figures
 from edgefer.export.recipes.recipe import Settings, check_parity
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
 from edgefer.export.settings import BACKBONE, VARIANT, YES, Setting, for_each_label
@@ -33,6 +34,7 @@ PAIRS = 1000
 """Of each kind, for each head."""
 FEATURE_LENGTH = 5.0
 REFERENCES = 10
+PARITY_FACES = 100
 
 
 class SiameseRecipe(StillRecipe):
@@ -85,15 +87,18 @@ class SiameseRecipe(StillRecipe):
                 "thresholds": np.array(thresholds, np.float32),
             },
         )
-        pairs = _differences(rows, np.arange(len(rows)), np.arange(len(rows)), rng)[:100]
-        own = [head_similarities(artifact, label, pairs) for label in range(len(names))]
-        fitted = [head.predict_proba(pairs)[:, 1] for head in heads]
+        faces = evenly(rows[:, -1], PARITY_FACES).astype(np.float32)
+        scores = list(map(SiameseModel(artifact, INT8).score, faces))
+        votes = [
+            [_share_matched(head, rows[own, 0] - face, threshold) for face in faces]
+            for head, own, threshold in zip(heads, chosen, thresholds, strict=True)
+        ]
         card = {
             "backbone": backbone,
             "references": dict(zip(artifact.labels, map(len, chosen), strict=True)),
             "thresholds": dict(zip(artifact.labels, thresholds, strict=True)),
             "near_duplicates_dropped": duplicates,
-            "parity": check_parity(list(np.transpose(own)), np.transpose(fitted)),
+            "parity": check_parity(scores, np.transpose(votes)),
         }
         return replace(artifact, card=card)
 
@@ -145,6 +150,10 @@ def _fit_head(rows: Array, members: list[Array], label: int, rng: np.random.Gene
     head = LogisticRegression().fit(pairs * gain, np.arange(2 * PAIRS) < PAIRS)
     head.coef_ *= gain
     return head
+
+
+def _share_matched(head: Any, differences: Array, threshold: float) -> float:
+    return float(np.mean(head.predict_proba(np.abs(differences))[:, 1] > threshold))
 
 
 def _spread(own: Array, groups: Array, rng: np.random.Generator) -> Array:

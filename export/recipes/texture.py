@@ -65,7 +65,7 @@ class TextureRecipe(StillRecipe):
             train, test = (few[part] for part in fold)
             head = load_head(kind, _fit_head(features[train], labels[train], settings)[0])
             sharpness, card = held_out_figures(
-                np.array(list(map(head, features[test]))), labels[test]
+                np.array(list(map(head, features[test]))), labels[test], names
             )
         if len(rows) < len(labels):
             log.warning(

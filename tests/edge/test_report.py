@@ -50,6 +50,12 @@ def test_an_appended_run_starts_its_ids_anew_and_photos_are_listed(tmp_path):
     assert "b.jpg fear (2)" in text
 
 
+def test_labels_past_the_caps_are_counted(tmp_path):
+    video = lines({1: f"l{n}"} for n in range(15))
+    text = text_of(page_of(tmp_path, video, lines([{n: f"l{n}" for n in range(9)}], "b.jpg")))
+    assert re.findall(r"and (\d+) rarer label", text) == ["3", "1"]
+
+
 def test_a_restless_crowd_still_gives_a_small_page(tmp_path):
     frames = ({f + n // 700 * 100: "ab"[n % 2] * 40 for f in range(100)} for n in range(2100))
     page = page_of(tmp_path, lines(frames))

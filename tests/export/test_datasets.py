@@ -3,7 +3,9 @@ import shutil
 import pytest
 
 from edgefer.edge.errors import DatasetError
-from edgefer.export.datasets.reading import read_dataset
+from edgefer.export.datasets.reading import lies_among, read_dataset
+from edgefer.export.settings import SEED, SPLIT_SETTINGS, parse_settings
+from edgefer.export.splits import make_split
 
 
 def touch(root, *names):
@@ -91,6 +93,26 @@ def test_rafdb(tmp_path):
         ("surprise", "test", True),
     ]
     assert samples[0].path.exists()
+
+
+def test_fer2013s_training_faces_are_scored_only_on_request_and_with_a_warning(tmp_path):
+    parts = ["Training"] * 4 + ["PublicTest"] * 2 + ["PrivateTest"] * 2
+    lines = [f"{n % 2},{' '.join([str(n)] * 2304)},{part}" for n, part in enumerate(parts)]
+    (tmp_path / "fer2013.csv").write_text("\n".join(["emotion,pixels,Usage", *lines]))
+    dataset, known = read_dataset(tmp_path), SPLIT_SETTINGS | SEED
+    assert make_split(dataset, None, parse_settings([], known)).folds == [([0, 1, 2, 3], [6, 7])]
+    asked = make_split(dataset, None, parse_settings(["folds=2"], known))
+    assert asked.tested == list(range(8))
+    assert "flatters" in asked.notes[0]
+
+
+def test_a_plot_may_lie_beside_a_table_but_not_on_its_samples(tmp_path):
+    for name in ("a.png", "frames/1.png", "out/old.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (table := tmp_path / "t.csv").write_text("path,label\na.png,sad\nframes,wink\n")
+    plots = ("a.png", "frames/2.png", "b.png", "out/old.png")
+    assert [lies_among(tmp_path / name, table) for name in plots] == [True, True, False, False]
 
 
 def test_fer2013_with_and_without_votes(tmp_path):

@@ -11,10 +11,13 @@ from support import deep, play
 
 import edgefer
 from edgefer.edge.artifact import load_artifact
-from edgefer.edge.engines.engine import FLOAT
+from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.recognizers.heads import load_head, matching_pursuit
+from edgefer.edge.recognizers.loading import load_model
 from edgefer.edge.recognizers.photo import shown_frames
+from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.evaluation import evaluate
+from edgefer.export.extraction import Extractor
 from edgefer.export.kernel_heads import fit_radial
 from edgefer.export.training import train
 from edgefer.export.untrained import make_untrained
@@ -40,6 +43,15 @@ def test_each_learns_from_photos_and_runs_live(recipe, photos, faces, demo, tmp_
     (face,) = play(edgefer.Recognizer(path), demo[90:104])[-1]
     assert face.label == "surprise"
     assert sum(face.scores.values()) == pytest.approx(1)
+
+
+def test_cached_scores_belong_to_their_engine(photos):
+    default, samples = load_artifact("default"), read_dataset(photos).samples[:1]
+    small, exact = (
+        Extractor(encoder=load_model(default, engine)).extract(samples)[0].features
+        for engine in (INT8, FLOAT)
+    )
+    assert 0 < np.abs(small - exact).max() < 0.1
 
 
 @pytest.mark.parametrize(
@@ -167,8 +179,14 @@ def test_a_teacher_and_votes_change_what_is_learned(photos):
 
 
 @deep
-def test_cnn_takes_a_timm_backbone():
-    artifact = make_untrained("cnn", ["backbone=test_resnet", "size=64", "clips=16"])
+def test_cnn_fine_tunes_a_timm_backbone(photos, faces, monkeypatch):
+    import timm
+
+    create = timm.create_model  # the suite downloads nothing
+    monkeypatch.setattr(timm, "create_model", lambda n, **o: create(n, **o | {"pretrained": False}))
+    settings = ["backbone=test_resnet", "size=64", "epochs=60", "batch=16", "rate=0.003"]
+    artifact = train("cnn", photos, settings)
+    assert labels_of(artifact, faces) == LABELS
     assert artifact.preprocessing == {"size": 64}
     assert "expression.int8.onnx" in artifact.networks
     with pytest.raises(edgefer.UsageError, match="timm model's name"):

@@ -78,12 +78,14 @@ def test_scores_are_calibrated():
         features[:600],
         labels[:600],
         np.arange(600),
+        names=np.array(["a", "b", "c"]),
         kind="linear",
         make=lambda: heads.make_classifier("linear", as_paper=False, cost=0.05, seed=0),
         counts=[1, 3, 20],
         seed=0,
     )
     assert chosen.columns.tolist() == [0, 1, 2]
+    assert chosen.figures["inner_recall"] == pytest.approx(dict.fromkeys("abc", 0.68), abs=0.1)
     odds = np.exp(selection.load_head("linear", chosen.arrays)(features[600:, :3]))
     confidence = (odds.max(axis=1) / odds.sum(axis=1)).mean()
     assert confidence == pytest.approx(np.mean(odds.argmax(axis=1) == labels[600:]), abs=0.05)
@@ -180,6 +182,7 @@ def test_artifacts_are_scored_on_clips_and_photos(svm, ckplus, clips, faces, tmp
         ("train geometry-svm . -o m.efm --exclude glad", 2, "glad"),
         ("evaluate geometry-svm .", 1, "too few subjects"),
         ("evaluate default . --plot sad/a.png", 2, "among the data"),
+        ("train cnn . --set teacher=sad/../m.efm -o m.efm", 2, "is an input"),
     ],
 )
 def test_refusals_come_before_any_clip_is_read(tmp_path, arguments, status, cause):
