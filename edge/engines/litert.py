@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from edgefer.edge.arrays import Array
+from edgefer.edge.device.isolation import call_in_child
 from edgefer.edge.engines.engine import Network, Signature
-from edgefer.edge.errors import ModelError
+from edgefer.edge.errors import EdgeferError, ModelError
 from edgefer.edge.extras import needs_extra
 
 KEPT_SHAPES = 8
@@ -27,7 +28,17 @@ def _interpreter_class() -> Any:
     return Interpreter
 
 
+def _try_opening(latin_1: str) -> None:
+    _interpreter_class()(model_content=latin_1.encode("latin-1"))
+
+
 def signature(content: bytes) -> Signature:
+    """Of a file from elsewhere. A damaged one raises ValueError."""
+    if _interpreter_class().__module__.startswith("tflite_runtime"):
+        try:  # unlike LiteRT it verifies nothing, and a cut file kills its process
+            call_in_child(f"{__name__}:_try_opening", latin_1=content.decode("latin-1"))
+        except EdgeferError as error:
+            raise ValueError(str(error)) from error
     interpreter = _interpreter_class()(model_content=content)
     inlets, outlet = interpreter.get_input_details(), interpreter.get_output_details()[0]
     shapes = [tuple(end["shape_signature"].clip(0).tolist()) for end in (*inlets, outlet)]
