@@ -36,6 +36,15 @@ def read_limited(
     return content
 
 
+def file_identity(path: Path) -> object:
+    """Equal for two names of one file, through links too."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
 def check_writable(path: Path) -> None:
     """Refuse early, before any work is done or any other output is replaced."""
     folder = path.absolute().parent

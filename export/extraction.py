@@ -48,7 +48,7 @@ def labels_and_groups(examples: Sequence[Example]) -> tuple[Array, Array, Array]
 
 
 class Encoder(Protocol):
-    """The part of a model that reads pixels. Its artifact settles what it makes."""
+    """The part of a model that reads pixels. Its artifact and engine settle what it makes."""
 
     artifact: Artifact
     keeps_pictures: bool

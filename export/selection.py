@@ -14,6 +14,7 @@ from edgefer.edge.arrays import Array
 from edgefer.edge.recognizers.heads import load_head
 from edgefer.export.folds import make_folds
 from edgefer.export.heads import head_arrays
+from edgefer.export.metrics import summarize
 
 INNER_FOLDS = 3
 TREES = 100
@@ -79,11 +80,9 @@ def select_and_fit(
 
 def held_out_figures(logits: Array, truths: Array, names: Array) -> tuple[float, dict[str, Any]]:
     """The sharpness for an artifact, and the entries for its card."""
-    is_right = logits.argmax(axis=1) == truths
-    recall = {
-        str(names[n]): round(float(is_right[truths == n].mean()), 3) for n in np.unique(truths)
-    }
-    figures = {"inner_accuracy": round(float(is_right.mean()), 4), "inner_recall": recall}
+    summary = summarize(names[truths].tolist(), names[logits.argmax(axis=1)].tolist())
+    recall = {label: round(own["recall"], 3) for label, own in summary["per_class"].items()}
+    figures = {"inner_accuracy": round(summary["accuracy"], 4), "inner_recall": recall}
     return calibrate(logits, truths)[1], figures
 
 

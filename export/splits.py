@@ -49,8 +49,8 @@ def make_split(dataset: Dataset, kind: str | None, settings: Settings) -> Split:
         notes.append(f"{lack}, so one person may be on both sides of the split.")
     kind = kind or ("subject" if dataset.knows_subjects else "stratified")
     share = settings["holdout"]
-    count = HOLDOUT_PIECES if share else settings["folds"] or FOLDS
-    folds = _folds(dataset, kind, count, settings["seed"])
+    pieces = HOLDOUT_PIECES if share else settings["folds"] or FOLDS
+    folds = _folds(dataset, kind, pieces, settings["seed"])
     if share:
         count = min(max(round(share * len(folds)), 1), len(folds) - 1)
         train, test = (

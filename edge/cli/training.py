@@ -1,7 +1,6 @@
 """`edgefer train`, `evaluate` and `compare`: the only commands that reach into `export`."""
 
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from edgefer.edge.cli import options
 from edgefer.edge.cli.messages import save_artifact
 from edgefer.edge.errors import UsageError
 from edgefer.edge.extras import needs_extra
-from edgefer.edge.files import check_target
+from edgefer.edge.files import check_target, file_identity
 
 RECIPES_HELP = """\b
 Recipes for clips:  geometry-svm, geometry-knn, geometry-tree, geometry-mlp,
@@ -61,7 +60,7 @@ def train(
         raise click.UsageError("Give either DATA or --untrained.")
     check_target(output, [".efm"])
     for assignment in assignments:
-        if os.path.realpath(assignment.partition("=")[2].strip()) == os.path.realpath(output):
+        if file_identity(Path(assignment.partition("=")[2].strip())) == file_identity(output):
             raise UsageError(f"{output} is an input, in --set {assignment}; name another output")
     with needs_extra("train"):
         from edgefer.export import training

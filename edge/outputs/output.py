@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from edgefer.edge.errors import UsageError
+from edgefer.edge.files import file_identity
 from edgefer.edge.results import Result
 from edgefer.edge.sources.frame import Frame, Source
 
@@ -28,20 +29,11 @@ class Output(ABC):
 
 def refuse_overwrites(targets: Mapping[str, str], inputs: Iterable[Path]) -> None:
     """Refuse outputs, given as paths by option name, that would replace an input or each other."""
-    owners = {_identity(path): f"the input {path}" for path in inputs}
+    owners = {file_identity(path): f"the input {path}" for path in inputs}
     for option, target in targets.items():
         if target == os.devnull:
             continue
-        identity = target if target == STANDARD_OUTPUT else _identity(Path(target))
+        identity = target if target == STANDARD_OUTPUT else file_identity(Path(target))
         if identity in owners:
             raise UsageError(f"{option} {target} would overwrite {owners[identity]}; name another")
         owners[identity] = f"the output of {option}"
-
-
-def _identity(path: Path) -> object:
-    """Equal for two names of one file, through links too."""
-    try:
-        status = path.stat()
-    except OSError:
-        return os.path.realpath(path)
-    return status.st_dev, status.st_ino

@@ -5,7 +5,6 @@ import logging
 from importlib.util import find_spec
 
 import numpy as np
-import torch
 from onnx import ModelProto
 from torch import nn
 
@@ -14,7 +13,7 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import FLOAT, INT8, Engine
 from edgefer.edge.errors import ModelError
 from edgefer.export.deep import graph_surgery, onnx_export
-from edgefer.export.deep.loop import as_batch
+from edgefer.export.deep.loop import predict
 
 log = logging.getLogger(__name__)
 
@@ -86,9 +85,7 @@ def _int8(
 class _Check:
     def __init__(self, name: str, network: nn.Module, samples: Array) -> None:
         self._name, self._samples = name, samples
-        with torch.inference_mode():
-            batches = np.array_split(samples, -(-len(samples) // BATCH))
-            self._expected = np.concatenate([network(as_batch(b)).numpy() for b in batches])
+        self._expected = predict(network, samples, BATCH)
 
     def errors(self, engine: Engine, content: bytes) -> Array:
         run = engine.load(
