@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.arrays import Array
-from edgefer.edge.errors import ModelError
-from edgefer.edge.files import write_atomically
-from edgefer.edge.limits import LARGEST_FILE_BYTES
-from edgefer.edge.text import without_secrets
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import ModelError
+from edgefer.edge.core.files import write_atomically
+from edgefer.edge.core.limits import MAX_FILE_BYTES
+from edgefer.edge.core.text import without_secrets
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-LARGEST_MANIFEST_BYTES = 1 << 20
-EMBEDDED_FOLDER = Path(__file__).parent / "models"
+MAX_MANIFEST_BYTES = 1 << 20
+EMBEDDED_FOLDER = Path(__file__).parent / "assets"
 EMBEDDED_MODELS = ("default", "geometry")
 _EMBEDDED_PARTS = ("detector", "landmarker")
 _MANIFEST_FIELDS = {
@@ -136,7 +136,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> Artifact:
 
     unpacked_bytes = sum(entry.file_size for entry in archive.infolist())
     manifest_bytes = archive.getinfo(MANIFEST).file_size
-    if unpacked_bytes > LARGEST_FILE_BYTES or manifest_bytes > LARGEST_MANIFEST_BYTES:
+    if unpacked_bytes > MAX_FILE_BYTES or manifest_bytes > MAX_MANIFEST_BYTES:
         raise ModelError(f"{name} is too large: the limit is 1 GiB unpacked, 1 MiB of it manifest")
     manifest = json.loads(read(MANIFEST))
     if manifest["format_version"] > FORMAT_VERSION:

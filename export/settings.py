@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from edgefer.edge.errors import UsageError
-from edgefer.edge.labels import canonical_label
+from edgefer.edge.core.errors import UsageError
+from edgefer.edge.core.labels import canonical_label
 
 
 @dataclass(frozen=True)

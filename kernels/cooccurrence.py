@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from edgefer.kernels.jit import checked_grey, kernel, plain
 
 STATISTICS = ("contrast", "dissimilarity", "homogeneity", "ASM", "energy", "correlation")
-MOST_LEVELS = 32
+MAX_LEVELS = 32
 _LANES = 7
 
 
@@ -29,9 +29,9 @@ def cooccurrence_statistics(
         offsets: (down, across), shape (count, 2). Down is never negative.
     """
     grey, steps = checked_grey(image), plain(offsets, np.int64)
-    if steps.ndim != 2 or steps.shape[1] != 2 or not grey.max() < levels <= MOST_LEVELS:
+    if steps.ndim != 2 or steps.shape[1] != 2 or not grey.max() < levels <= MAX_LEVELS:
         raise ValueError(
-            f"offsets must have shape (count, 2), and pixels be below levels, at most {MOST_LEVELS}"
+            f"offsets must have shape (count, 2), and pixels be below levels, at most {MAX_LEVELS}"
         )
     if steps[:, 0].min() < 0 or (np.abs(steps) >= grey.shape).any():
         raise ValueError("offsets must point down or sideways, and stay within the image")

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from edgefer.kernels.jit import checked_grey, kernel, plain, summing_kernel
 
 Singles = NDArray[np.float32]
-LARGEST_RADIUS = 256
+MAX_RADIUS = 256
 
 
 def gradient_histograms(image: ArrayLike, points: ArrayLike, *, radius: int, bins: int) -> Singles:
@@ -58,8 +58,8 @@ def flow_histograms(flow: ArrayLike, points: ArrayLike, *, radius: int, bins: in
 
 def _checked(points: ArrayLike, radius: int) -> Singles:
     centres = plain(points, np.float32)
-    if centres.ndim != 2 or centres.shape[1] != 2 or not 0 <= radius <= LARGEST_RADIUS:
-        raise ValueError(f"points must have shape (count, 2), and radius be 0 to {LARGEST_RADIUS}")
+    if centres.ndim != 2 or centres.shape[1] != 2 or not 0 <= radius <= MAX_RADIUS:
+        raise ValueError(f"points must have shape (count, 2), and radius be 0 to {MAX_RADIUS}")
     return centres
 
 

@@ -67,7 +67,9 @@ def standin(tmp_path, monkeypatch):
         monkeypatch.setenv("STANDIN_CLIP", str(DEMO_CLIP))
         return log
 
-    monkeypatch.setattr("edgefer.edge.sources.cameras.VIDEO_NODES", tmp_path / "video4linux")
+    monkeypatch.setattr(
+        "edgefer.edge.sources.cameras.discovery.VIDEO_NODES", tmp_path / "video4linux"
+    )
     return install
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from support import noisy, write_photo, write_video
 
-from edgefer.edge.faces.pose import upright_shape
+from edgefer.edge.faces.alignment import upright_shape
 
 # Demo frames that lead from rest into each expression.
 STRETCHES = {"happiness": slice(16, 34), "surprise": slice(76, 94), "anger": slice(136, 154)}

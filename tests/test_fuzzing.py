@@ -13,15 +13,15 @@ from support import deep
 
 import edgefer
 from edgefer.edge.artifact import load_artifact
-from edgefer.edge.cli.run import run
+from edgefer.edge.cli.commands.run import run
 from edgefer.edge.cli.settings import read_settings
 from edgefer.edge.engines.engine import INT8
-from edgefer.edge.enrolment.enrolling import enrol
-from edgefer.edge.recognizers.loading import load_model
-from edgefer.edge.report.history import read_run
-from edgefer.edge.report.page import render
+from edgefer.edge.models.loading import load_model
+from edgefer.edge.tools.enroll.enrolling import enrol
+from edgefer.edge.tools.report.history import read_run
+from edgefer.edge.tools.report.page import render
 from edgefer.export.datasets.reading import read_dataset
-from edgefer.export.untrained import make_untrained
+from edgefer.export.recipes.untrained import make_untrained
 
 ROUNDS = int(os.environ.get("EDGEFER_FUZZ_ROUNDS", 150))
 ODD_BYTES = [

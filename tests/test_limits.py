@@ -8,14 +8,14 @@ import zlib
 import pytest
 from support import DEMO_CLIP, assert_one_line, cli, ffmpeg, needs
 
-MOST_DATA_BYTES = 900 << 20
-MOST_CPU_S = 20
+MAX_DATA_BYTES = 900 << 20
+MAX_CPU_S = 20
 
 
 def capped(*arguments):
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (MOST_DATA_BYTES,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_S,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_DATA_BYTES,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (MAX_CPU_S,) * 2)
 
     return cli(*arguments, preexec_fn=cap)
 

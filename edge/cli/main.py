@@ -10,22 +10,22 @@ import warnings
 import click
 
 from edgefer.edge.cli import interrupts
-from edgefer.edge.cli.bench import bench
-from edgefer.edge.cli.classify import classify
-from edgefer.edge.cli.doctor import doctor
-from edgefer.edge.cli.enroll import enroll
-from edgefer.edge.cli.importing import import_
-from edgefer.edge.cli.info import info
+from edgefer.edge.cli.commands.bench import bench
+from edgefer.edge.cli.commands.classify import classify
+from edgefer.edge.cli.commands.doctor import doctor
+from edgefer.edge.cli.commands.enroll import enroll
+from edgefer.edge.cli.commands.importing import import_
+from edgefer.edge.cli.commands.info import info
+from edgefer.edge.cli.commands.record import record
+from edgefer.edge.cli.commands.report import report
+from edgefer.edge.cli.commands.run import run
+from edgefer.edge.cli.commands.service import service
+from edgefer.edge.cli.commands.training import compare, evaluate, train
 from edgefer.edge.cli.messages import silence_native_libraries, tell
-from edgefer.edge.cli.record import record
-from edgefer.edge.cli.report import report
-from edgefer.edge.cli.run import run
-from edgefer.edge.cli.service import service
-from edgefer.edge.cli.training import compare, evaluate, train
-from edgefer.edge.errors import EdgeferError, UsageError
-from edgefer.edge.extras import hide_scipy
-from edgefer.edge.limits import MOST_PIXELS
-from edgefer.edge.text import without_secrets
+from edgefer.edge.core.errors import EdgeferError, UsageError
+from edgefer.edge.core.extras import hide_scipy
+from edgefer.edge.core.limits import MAX_PIXELS
+from edgefer.edge.core.text import without_secrets
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _TRAINING = (train, evaluate, compare)
@@ -74,7 +74,7 @@ def main() -> None:
     # These are read when NumPy and OpenCV load. Their idle thread pools cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MOST_PIXELS))
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
     _keep_freed_memory()
     silence_native_libraries()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not exist in the terminal's encoding

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgefer.edge.text import printable
+from edgefer.edge.core.text import printable
 
 if TYPE_CHECKING:
     from edgefer.edge.artifact import Artifact

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from edgefer.edge.limits import ENGINES, LARGEST_SIZE, MOST_THREADS, PRECISIONS, SMALLEST_SIZE
+from edgefer.edge.core.limits import ENGINES, MAX_SIZE, MAX_THREADS, MIN_SIZE, PRECISIONS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -25,8 +25,8 @@ class Size(click.ParamType):  # type: ignore[type-arg]  # generic only in newer 
         if match is None:
             self.fail(f"{value!r} is no size such as 640x480.", param, ctx)
         size = int(match[1]), int(match[2])
-        if not SMALLEST_SIZE <= min(size) <= max(size) <= LARGEST_SIZE:
-            self.fail(f"each side must be from {SMALLEST_SIZE} to {LARGEST_SIZE}.", param, ctx)
+        if not MIN_SIZE <= min(size) <= max(size) <= MAX_SIZE:
+            self.fail(f"each side must be from {MIN_SIZE} to {MAX_SIZE}.", param, ctx)
         return size
 
 
@@ -92,7 +92,7 @@ pipeline = _together(
     click.option("--engine", type=click.Choice(ENGINES, False), help="What runs the networks."),
     click.option("--precision", type=click.Choice(PRECISIONS, False), help="Of the networks."),
     click.option(
-        "--threads", type=click.IntRange(1, MOST_THREADS), metavar="N", help="For each network."
+        "--threads", type=click.IntRange(1, MAX_THREADS), metavar="N", help="For each network."
     ),
 )
 """Arguments of `Recognizer`."""

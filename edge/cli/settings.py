@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from edgefer.edge.errors import EdgeferError, UsageError
-from edgefer.edge.files import user_folder
+from edgefer.edge.core.errors import EdgeferError, UsageError
+from edgefer.edge.core.files import user_folder
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _PATH_KEYS = {"jsonl", "csv", "save", "events", "mqtt_ca", "model", "sources"}
@@ -45,7 +45,7 @@ def config_option(*, ignoring: tuple[str, ...] = ()) -> Callable[[_Command], _Co
 
 def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
     """The file's values by parameter name, each checked as its option would check it."""
-    from edgefer.edge.cli.run import run
+    from edgefer.edge.cli.commands.run import run
     from edgefer.edge.device.profiles import read_toml
 
     known = {option.name: option for option in run.params if option.name not in (None, "config")}
@@ -87,7 +87,7 @@ def _check_meaning(name: str, value: Any) -> None:
 
         (parse_broker if name == "mqtt" else checked_device)(value)
     elif name in ("preview_address", "preview_token"):
-        from edgefer.edge.preview.access import parse_access
+        from edgefer.edge.outputs.preview.access import parse_access
 
         parse_access(*((value, None) if name == "preview_address" else (None, value)))
 

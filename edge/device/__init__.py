@@ -1,1 +1,1 @@
-"""The computer itself: its board, health, settings, timing and service."""
+"""Facts about this computer: its board, its health and the settings that suit it."""

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from edgefer.edge.text import without_secrets
+from edgefer.edge.core.text import without_secrets
 
 ROOT = Path("/")
 PACKAGES = (

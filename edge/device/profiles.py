@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from edgefer import firmware_configs
+from edgefer.edge.core.errors import UsageError
+from edgefer.edge.core.files import read_limited, user_folder, write_atomically
 from edgefer.edge.device import board
-from edgefer.edge.errors import UsageError
-from edgefer.edge.files import read_limited, user_folder, write_atomically
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -22,7 +22,7 @@ else:
 log = logging.getLogger(__name__)
 
 FIRMWARE = Path(firmware_configs.__file__).parent
-LARGEST_SETTINGS_BYTES = 1 << 20
+MAX_SETTINGS_BYTES = 1 << 20
 TUNED_NAME = "tuned.toml"
 
 
@@ -36,7 +36,7 @@ class Profile:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    saved = io.BytesIO(read_limited(path, UsageError, LARGEST_SETTINGS_BYTES))
+    saved = io.BytesIO(read_limited(path, UsageError, MAX_SETTINGS_BYTES))
     try:
         content: dict[str, Any] = tomllib.loads(io.TextIOWrapper(saved, "utf-8-sig").read())
     except UnicodeDecodeError as error:

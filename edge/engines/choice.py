@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from edgefer.edge.artifact import load_artifact
+from edgefer.edge.core.errors import EdgeferError, ModelError, OutputError
+from edgefer.edge.core.files import user_folder, write_atomically
+from edgefer.edge.core.isolation import call_in_child
 from edgefer.edge.device import board
-from edgefer.edge.device.isolation import call_in_child
 from edgefer.edge.device.profiles import engine_defaults
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.errors import EdgeferError, ModelError, OutputError
-from edgefer.edge.files import user_folder, write_atomically
 
 log = logging.getLogger(__name__)
 

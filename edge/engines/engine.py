@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple, TypeAlias
 
-from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.errors import EdgeferError, ModelError, UsageError
-from edgefer.edge.limits import ENGINES, MOST_THREADS, PRECISIONS
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import EdgeferError, ModelError, UsageError
+from edgefer.edge.core.limits import ENGINES, MAX_THREADS, PRECISIONS
 
 Network: TypeAlias = Callable[[Array], Array]
 """One input to one output, both without a batch axis, channels first."""
@@ -41,8 +41,8 @@ class Engine:
         ):
             if value not in known:
                 raise UsageError(f"{key} must be {' or '.join(known)}, not {value}")
-        if not 1 <= self.threads <= MOST_THREADS:
-            raise UsageError(f"threads must be from 1 to {MOST_THREADS}, not {self.threads}")
+        if not 1 <= self.threads <= MAX_THREADS:
+            raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {self.threads}")
 
     def member(self, network: str) -> str:
         """The name under which an artifact holds a network for this engine."""

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.arrays import Array
-from edgefer.edge.device.isolation import call_in_child
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import EdgeferError, ModelError
+from edgefer.edge.core.extras import needs_extra
+from edgefer.edge.core.isolation import call_in_child
 from edgefer.edge.engines.engine import Network, Signature
-from edgefer.edge.errors import EdgeferError, ModelError
-from edgefer.edge.extras import needs_extra
 
 KEPT_SHAPES = 8
 

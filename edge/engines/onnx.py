@@ -5,7 +5,7 @@ from typing import Any
 
 import onnxruntime
 
-from edgefer.edge.arrays import Array
+from edgefer.edge.core.arrays import Array
 from edgefer.edge.engines.engine import Network, Signature
 
 _TYPE_NAMES = {"float": "float32", "double": "float64"}

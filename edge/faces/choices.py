@@ -5,15 +5,16 @@ from functools import cache
 from pathlib import Path
 
 from edgefer.edge.artifact import Artifact, load_artifact
+from edgefer.edge.core.errors import ModelError, UsageError
+from edgefer.edge.core.limits import MAX_FACES
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.errors import ModelError, UsageError
-from edgefer.edge.faces import third_party
-from edgefer.edge.faces.detector import EmbeddedDetector
-from edgefer.edge.faces.facemesh import FaceMeshLandmarker
+from edgefer.edge.faces.detectors import third_party
+from edgefer.edge.faces.detectors.embedded import EmbeddedDetector
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.interfaces import Detector, Landmarker
-from edgefer.edge.faces.landmarker import EmbeddedLandmarker
-from edgefer.edge.limits import MOST_FACES
+from edgefer.edge.faces.landmarkers.dlib import DlibLandmarker
+from edgefer.edge.faces.landmarkers.embedded import EmbeddedLandmarker
+from edgefer.edge.faces.landmarkers.facemesh import FaceMeshLandmarker
 
 EMBEDDED = "embedded"
 LANDMARKERS = (EMBEDDED, "dlib", "facemesh")
@@ -23,8 +24,8 @@ def build_finder(
     engine: Engine, max_faces: int, detector: str = EMBEDDED, landmarker: str = EMBEDDED
 ) -> FaceFinder:
     """`detector` and `landmarker` are given as NAME or NAME:FILE."""
-    if not 1 <= max_faces <= MOST_FACES:
-        raise UsageError(f"max_faces must be from 1 to {MOST_FACES}, not {max_faces}")
+    if not 1 <= max_faces <= MAX_FACES:
+        raise UsageError(f"max_faces must be from 1 to {MAX_FACES}, not {max_faces}")
     searcher, in_float = _detector(detector, engine), replace(engine, precision="float")
     if engine == in_float or landmarker != EMBEDDED:
         return FaceFinder(searcher, _landmarker(landmarker, in_float), max_faces)
@@ -70,7 +71,7 @@ def _landmarker(choice: str, engine: Engine) -> Landmarker:
         case "embedded", None:
             return embedded
         case "dlib", Path() as file:
-            return third_party.DlibLandmarker(file, embedded)
+            return DlibLandmarker(file, embedded)
         case "facemesh", Path() as file:
             return FaceMeshLandmarker(file, embedded, engine.threads)
     raise UsageError(f"the landmarker must be embedded, dlib:FILE or facemesh:FILE, not {choice}")

@@ -2,15 +2,15 @@
 
 from typing import Any, NamedTuple, Protocol
 
-from edgefer.edge.arrays import Image, Points
-from edgefer.edge.faces.pose import Pose
+from edgefer.edge.core.arrays import Image, Points
+from edgefer.edge.faces.alignment import CropBox
 
 MESH_POINTS = 468
 
 
 class Detection(NamedTuple):
-    pose: Pose
-    """Roughly the face's `tracking_pose`."""
+    box: CropBox
+    """Roughly the face's `tracking_box`."""
     score: float
 
 
@@ -43,5 +43,5 @@ class Landmarker(Protocol):
     """The name that an artifact records for these landmarks."""
     reads_colour: bool
 
-    def locate(self, image: Image, pose: Pose) -> Fit:
-        """The landmarks of the face whose `tracking_pose` is near `pose`."""
+    def locate(self, image: Image, box: CropBox) -> Fit:
+        """The landmarks of the face whose `tracking_box` is near `box`."""

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.arrays import Array
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.frame import Frame
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.tracker import Tracker
-from edgefer.edge.sources.frame import Frame
 
-MOST_KEPT_FRAMES = 1024
-MOST_DEPARTED = 8
+MAX_KEPT_FRAMES = 1024
+MAX_DEPARTED = 8
 STAYING_SHARE = 0.6
 """A face stays in view if it is seen this share as often as the face seen most."""
 
@@ -60,11 +60,11 @@ class SubjectGatherer:
                     self._describe(sighting.seen(image, face.memory, frame.time_s))
                 )
                 face.times_s.append(frame.time_s)
-                if len(face.features) > MOST_KEPT_FRAMES:
+                if len(face.features) > MAX_KEPT_FRAMES:
                     del face.features[1::2], face.times_s[1::2]
                     face.stride *= 2
             face.seen += 1
-            face.summed_sides += sighting.pose.side
+            face.summed_sides += sighting.box.side
 
     def subject(self) -> tuple[Array, Array] | None:
         """The features and times of the frames that show the face; None if none was seen."""
@@ -82,5 +82,5 @@ class SubjectGatherer:
 
     def _forget_passers_by(self) -> None:
         departed = self._appearances.keys() - {track.id for track in self._tracker.tracks}
-        for face_id in sorted(departed, key=lambda i: -self._appearances[i].seen)[MOST_DEPARTED:]:
+        for face_id in sorted(departed, key=lambda i: -self._appearances[i].seen)[MAX_DEPARTED:]:
             del self._appearances[face_id]

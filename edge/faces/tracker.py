@@ -6,13 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image
-from edgefer.edge.faces.finder import (
-    SAME_FACE_OFFSET,
-    FaceFinder,
-    Sighting,
-)
-from edgefer.edge.faces.pose import Pose, aligned_pose, crop
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.faces.alignment import CropBox, aligned_box
+from edgefer.edge.faces.crop import crop
+from edgefer.edge.faces.finder import SAME_FACE_OFFSET, FaceFinder, Sighting
 
 SEARCH_EVERY_S = 0.23
 REMEMBER_S = 1.5
@@ -35,22 +32,22 @@ class Track:
     velocity: complex = 0j
     in_view: bool = True
 
-    def expected_pose(self, time_s: float) -> Pose:
-        centre, axis = self.sighting.pose
-        return Pose(centre + self.velocity * min(time_s - self.seen_s, REMEMBER_S), axis)
+    def expected_box(self, time_s: float) -> CropBox:
+        centre, axis = self.sighting.box
+        return CropBox(centre + self.velocity * min(time_s - self.seen_s, REMEMBER_S), axis)
 
     def mismatch(self, sighting: Sighting, look: Array, time_s: float) -> float:
         """How unlikely it is that the sighting is this face; infinite when it is out of reach."""
-        pose, last = sighting.pose, self.sighting.pose
-        expected, stopped = pose.offset_to(self.expected_pose(time_s)), pose.offset_to(last)
-        resized = abs(math.log(pose.side / last.side))
+        box, last = sighting.box, self.sighting.box
+        expected, stopped = box.offset_to(self.expected_box(time_s)), box.offset_to(last)
+        resized = abs(math.log(box.side / last.side))
         if min(expected, stopped) + resized > FARTHEST_RETURN:
             return math.inf
         return min(expected, stopped + 0.3) + resized - LOOK_WEIGHT * float(look @ self.look)
 
     def move(self, sighting: Sighting, time_s: float) -> None:
         elapsed = time_s - self.seen_s
-        surprise = sighting.pose.centre - self.expected_pose(time_s).centre
+        surprise = sighting.box.centre - self.expected_box(time_s).centre
         self.velocity += surprise / (elapsed + SPEED_SETTLES_S)
         self.sighting, self.seen_s, self.in_view = sighting, time_s, True
 
@@ -84,7 +81,7 @@ class Tracker:
 
     def reads_most_of(self, image: Image, time_s: float) -> bool:
         """If so, turning the whole frame grey once costs less than turning each crop."""
-        sides = [track.sighting.pose.side for track in self.tracks]
+        sides = [track.sighting.box.side for track in self.tracks]
         area = sum([side * side for side in sides if side < THINNED_SIDE])
         is_due = time_s - self._searched_s >= SEARCH_EVERY_S
         return (is_due and area > 0) or 1.8 * area > image.shape[0] * image.shape[1]
@@ -93,12 +90,12 @@ class Tracker:
         claims: list[tuple[Track, Sighting]] = []
         for track in tracks:
             track.in_view = False
-            sighting = self._finder.follow(image, track.sighting.pose, is_known=True)
+            sighting = self._finder.follow(image, track.sighting.box, is_known=True)
             if sighting is None:
                 continue
             for index, (rival, claimed) in enumerate(claims):
                 # When faces cross, the hidden one's track slides onto the one in front.
-                if claimed.pose.offset_to(sighting.pose) < SAME_FACE_OFFSET:
+                if claimed.box.offset_to(sighting.box) < SAME_FACE_OFFSET:
                     look = _look(image, claimed)
                     if track.mismatch(claimed, look, time_s) < rival.mismatch(
                         claimed, look, time_s
@@ -117,18 +114,18 @@ class Tracker:
             if not any(other is not track and _near(track, other) for other in visible):
                 track.look = _look(image, track.sighting)
         short_side = min(max(240, min(image.shape[:2]) // 3), 360)
-        known = [track.sighting.pose for track in visible]
+        known = [track.sighting.box for track in visible]
         self._admit(image, self._finder.search(image, short_side, known), time_s)
 
     def _retry_lost(self, image: Image, visible: list[Track], time_s: float) -> None:
         """Between searches, look for each lost face where it was last seen."""
-        taken, found = [track.sighting.pose for track in visible], []
+        taken, found = [track.sighting.box for track in visible], []
         for track in self.tracks:
             if track.in_view or len(taken) >= self._finder.max_faces:
                 continue
-            sighting = self._finder.follow(image, track.sighting.pose, is_known=False)
-            if sighting and all(sighting.pose.offset_to(pose) > 0.5 for pose in taken):
-                taken.append(sighting.pose)
+            sighting = self._finder.follow(image, track.sighting.box, is_known=False)
+            if sighting and all(sighting.box.offset_to(box) > 0.5 for box in taken):
+                taken.append(sighting.box)
                 found.append(sighting)
         self._admit(image, found, time_s)
 
@@ -151,13 +148,13 @@ class Tracker:
 
 
 def _near(one: Track, other: Track) -> bool:
-    return one.sighting.pose.offset_to(other.sighting.pose) < 0.9
+    return one.sighting.box.offset_to(other.sighting.box) < 0.9
 
 
 def _look(image: Image, sighting: Sighting) -> Array:
     """A thumbnail as a unit vector: enough to tell two crossing faces apart, and never stored."""
-    centre, axis = aligned_pose(sighting.landmarks)
-    pixels = crop(image, Pose(centre, 1.2 * axis), LOOK_SIZE).astype(np.float32).ravel()
+    centre, axis = aligned_box(sighting.landmarks)
+    pixels = crop(image, CropBox(centre, 1.2 * axis), LOOK_SIZE).astype(np.float32).ravel()
     pixels -= pixels.mean()
     look: Array = pixels / (math.sqrt(pixels @ pixels) + 1e-3)
     return look

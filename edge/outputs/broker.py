@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from edgefer.edge.errors import UsageError
+from edgefer.edge.core.errors import UsageError
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 

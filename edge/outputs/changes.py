@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import Face, Result
+from edgefer.edge.core.text import printable
 from edgefer.edge.outputs.lines import LineFile, LineOutput
 from edgefer.edge.outputs.output import STANDARD_OUTPUT
-from edgefer.edge.results import Face, Result
-from edgefer.edge.sources.frame import Frame, Source
-from edgefer.edge.text import printable
+from edgefer.edge.sources.source import Source
 
 
 class ChangesOutput(LineOutput):

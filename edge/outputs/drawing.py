@@ -2,8 +2,8 @@
 
 import cv2
 
-from edgefer.edge.arrays import Image
-from edgefer.edge.results import Result
+from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.results import Result
 
 INK = (130, 220, 60)
 PAPER = (20, 20, 20)

@@ -4,12 +4,13 @@ from abc import abstractmethod
 from contextlib import closing
 from typing import Any
 
-from edgefer.edge.events import Event, EventTracker
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import Result
 from edgefer.edge.outputs.lines import LineFile
 from edgefer.edge.outputs.output import Output
 from edgefer.edge.outputs.records import face_record, json_line, moment_fields
-from edgefer.edge.results import Result
-from edgefer.edge.sources.frame import Frame, Source
+from edgefer.edge.pipeline.events import Event, EventTracker
+from edgefer.edge.sources.source import Source
 
 
 def event_record(event: Event) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from edgefer.edge.errors import OutputError
+from edgefer.edge.core.errors import OutputError
 from edgefer.edge.outputs.output import STANDARD_OUTPUT, Output
 
 

@@ -11,16 +11,16 @@ from typing import Any
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
+from edgefer.edge.core.errors import OutputError, UsageError
 from edgefer.edge.device.board import board_name
-from edgefer.edge.errors import OutputError, UsageError
-from edgefer.edge.events import Event
 from edgefer.edge.outputs.broker import Broker
 from edgefer.edge.outputs.events import EventOutput, event_record
+from edgefer.edge.pipeline.events import Event
 
 log = logging.getLogger(__name__)
 
-MOST_WAITING = 1000
-MOST_IN_FLIGHT = 20
+MAX_WAITING = 1000
+MAX_IN_FLIGHT = 20
 KEEP_ALIVE_S = 20
 STATE_EVERY_S = 10
 FAREWELL_S = 4.0
@@ -34,7 +34,7 @@ class MqttOutput(EventOutput):
     def __init__(self, broker: Broker, device: str, authority_file: str | None) -> None:
         super().__init__()
         self._broker, self._device, self._topic = broker, device, f"{broker.prefix}/{device}"
-        self._waiting: deque[dict[str, Any]] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[dict[str, Any]] = deque(maxlen=MAX_WAITING)
         self._in_flight: deque[paho.MQTTMessageInfo] = deque()
         self._state_due_s, self._lost = 0.0, 0
         self._problem: str | None = None
@@ -74,7 +74,7 @@ class MqttOutput(EventOutput):
 
     def _report(self, events: list[Event]) -> None:
         if events:
-            self._lost += max(len(self._waiting) + len(events) - MOST_WAITING, 0)
+            self._lost += max(len(self._waiting) + len(events) - MAX_WAITING, 0)
             self._waiting.extend({"device": self._device, **event_record(e)} for e in events)
             self._state_due_s = 0.0
         if not self._client.is_connected():
@@ -82,9 +82,9 @@ class MqttOutput(EventOutput):
         # paho sends these again after a reconnection, so they are few and the rest wait here.
         while self._in_flight and _is_done(self._in_flight[0]):
             self._in_flight.popleft()
-        while self._waiting and len(self._in_flight) < MOST_IN_FLIGHT:
+        while self._waiting and len(self._in_flight) < MAX_IN_FLIGHT:
             self._in_flight.append(self._publish("events", self._waiting.popleft(), qos=1))
-        if time.monotonic() >= self._state_due_s and len(self._in_flight) < MOST_IN_FLIGHT:
+        if time.monotonic() >= self._state_due_s and len(self._in_flight) < MAX_IN_FLIGHT:
             self._state_due_s = time.monotonic() + STATE_EVERY_S
             faces = self._tracker.faces
             largest = max(faces, key=lambda face: face.box[2] * face.box[3], default=None)

@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from edgefer.edge.errors import UsageError
-from edgefer.edge.files import file_identity
-from edgefer.edge.results import Result
-from edgefer.edge.sources.frame import Frame, Source
+from edgefer.edge.core.errors import UsageError
+from edgefer.edge.core.files import file_identity
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import Result
+from edgefer.edge.sources.source import Source
 
 STANDARD_OUTPUT = "-"
 

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from edgefer.edge.faces.pose import LANDMARK_COUNT
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import ClipResult, Face, Result
+from edgefer.edge.faces.alignment import LANDMARK_COUNT
 from edgefer.edge.outputs.lines import LineFile, LineOutput, Retention
-from edgefer.edge.results import ClipResult, Face, Result
-from edgefer.edge.sources.frame import Frame
 
 SCORE_DIGITS = 4
 

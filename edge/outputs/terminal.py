@@ -8,17 +8,18 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import Face, Result
+from edgefer.edge.core.text import printable
 from edgefer.edge.outputs.changes import caption
 from edgefer.edge.outputs.output import Output
-from edgefer.edge.results import Face, Result
-from edgefer.edge.sources.frame import Frame, Source
-from edgefer.edge.text import printable
+from edgefer.edge.sources.source import Source
 
 REDRAW_S = 0.12
 IDLE_REDRAW_S = 0.5
 BAR_WIDTH = 20
 FACE_WIDTH = 42
-MOST_BARS = 10
+MAX_BARS = 10
 
 
 class LiveView(Output):
@@ -83,7 +84,7 @@ class LiveView(Output):
 def _bars(face: Face) -> Text:
     text = Text(printable(caption(face)), no_wrap=True)
     text.stylize("bold")
-    shown = sorted(face.scores, key=face.scores.__getitem__)[-MOST_BARS:]
+    shown = sorted(face.scores, key=face.scores.__getitem__)[-MAX_BARS:]
     for label, score in face.scores.items():
         if label in shown:
             filled = round(score * BAR_WIDTH)

@@ -6,18 +6,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Image
-from edgefer.edge.errors import OutputError, UsageError
+from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.errors import OutputError, UsageError
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import Result
 from edgefer.edge.outputs.drawing import annotated
 from edgefer.edge.outputs.output import Output
-from edgefer.edge.results import Result
 from edgefer.edge.sources.containers import is_cut
-from edgefer.edge.sources.frame import Frame, Source
+from edgefer.edge.sources.source import Source
 from edgefer.edge.sources.video import native_name
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 PHOTOS_PER_S = 1.0
-LONGEST_GAP_S = 2.0
+MAX_GAP_S = 2.0
 
 
 def check_video_name(path: Path) -> None:
@@ -56,10 +57,7 @@ class VideoFile:
 
     def write_live(self, image: Image, time_s: float) -> None:
         """Repeat or skip the frame, so that the video plays at the speed of life."""
-        if (
-            self._start_s is None
-            or time_s - self._start_s - self._written / self._fps > LONGEST_GAP_S
-        ):
+        if self._start_s is None or time_s - self._start_s - self._written / self._fps > MAX_GAP_S:
             self._start_s = time_s - self._written / self._fps
         for _ in range(self._written, round((time_s - self._start_s) * self._fps) + 1):
             self.write(image)

@@ -5,9 +5,9 @@ import os
 import socket
 import time
 
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import Result
 from edgefer.edge.outputs.output import Output
-from edgefer.edge.results import Result
-from edgefer.edge.sources.frame import Frame
 
 
 class SystemdOutput(Output):

@@ -10,9 +10,10 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from typing import TypeAlias
 
-from edgefer.edge.arrays import Image
-from edgefer.edge.errors import SourceError
-from edgefer.edge.sources.frame import Frame, RateLimit, Source, View
+from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.errors import SourceError
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.sources.source import RateLimit, Source, View
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ stalls. It yields None while it waits, so that it can be closed."""
 STALL_S = 4.0
 START_S = 12.0
 FIRST_RETRY_S = 0.25
-LONGEST_RETRY_S = 5.0
+MAX_RETRY_S = 5.0
 CLOSE_WAIT_S = 3.0
 
 
@@ -65,7 +66,7 @@ class _Reader(threading.Thread):
             # Ctrl-C reaches the capture program a moment before `stop` is called.
             if not self.stopping.wait(self._retry_s) and self._retry_s == FIRST_RETRY_S:
                 log.warning("%s; reconnecting", error)
-            self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
+            self._retry_s = min(2 * self._retry_s, MAX_RETRY_S)
 
     def _publish(self, image: Image) -> None:
         now = time.monotonic()

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from edgefer.edge.artifact import EMBEDDED_FOLDER
-from edgefer.edge.errors import SourceError, UsageError
-from edgefer.edge.limits import LONGEST_CLIP_S
-from edgefer.edge.sources.cameras import open_camera
-from edgefer.edge.sources.capture import is_url, open_stream
+from edgefer.edge.core.errors import SourceError, UsageError
+from edgefer.edge.core.limits import MAX_CLIP_S
+from edgefer.edge.core.text import without_secrets
+from edgefer.edge.sources.cameras.discovery import open_camera
 from edgefer.edge.sources.folders import visible_entries
-from edgefer.edge.sources.frame import Source, View
 from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in
+from edgefer.edge.sources.source import Source, View
+from edgefer.edge.sources.streams import is_url, open_stream
 from edgefer.edge.sources.video import is_video, open_video
-from edgefer.edge.text import without_secrets
 
 log = logging.getLogger(__name__)
 
@@ -85,10 +85,10 @@ def open_clip(clip: str | os.PathLike[str], *, reads_ahead: bool = True) -> Sour
     if source.is_live:
         source.close()
         raise SourceError(f"{source.name} is live and has no end; use `edgefer run` for it")
-    if (source.length or 0) > LONGEST_CLIP_S * source.fps:
+    if (source.length or 0) > MAX_CLIP_S * source.fps:
         source.close()
         raise SourceError(
-            f"{source.name} is too long: the limit for one clip is {LONGEST_CLIP_S // 3600} hours; "
+            f"{source.name} is too long: the limit for one clip is {MAX_CLIP_S // 3600} hours; "
             "cut it, or use `edgefer run`"
         )
     return source

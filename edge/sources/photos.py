@@ -8,13 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Image
-from edgefer.edge.errors import SourceError, UsageError
-from edgefer.edge.files import read_limited
-from edgefer.edge.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
+from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.errors import SourceError, UsageError
+from edgefer.edge.core.files import read_limited
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
 from edgefer.edge.sources.ahead import started_ahead
 from edgefer.edge.sources.folders import visible_entries
-from edgefer.edge.sources.frame import Frame, RecordedSource, View
+from edgefer.edge.sources.source import RecordedSource, View
 
 PHOTO_SUFFIXES = {
     ".avif", ".bmp", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm",

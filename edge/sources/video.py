@@ -8,12 +8,13 @@ from pathlib import Path
 
 import cv2
 
+from edgefer.edge.core.errors import SourceError
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
 from edgefer.edge.device.board import usable_cores
-from edgefer.edge.errors import SourceError
-from edgefer.edge.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
 from edgefer.edge.sources.ahead import started_ahead
 from edgefer.edge.sources.containers import is_cut
-from edgefer.edge.sources.frame import Frame, RateLimit, RecordedSource, View
+from edgefer.edge.sources.source import RateLimit, RecordedSource, View
 
 VIDEO_SUFFIXES = {
     ".3gp", ".avi", ".flv", ".h264", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg",
@@ -21,7 +22,7 @@ VIDEO_SUFFIXES = {
 }  # fmt: skip
 # A failed read is either the end or a damaged stretch; only reading on tells which.
 READS_PAST_FAILURE = 50
-MOST_DECODER_THREADS = 16  # FFmpeg advises against more
+MAX_DECODER_THREADS = 16  # FFmpeg advises against more
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays a text file as a terminal recording
 
 
@@ -106,7 +107,7 @@ def open_video(path: Path, name: str, view: View) -> VideoSource:
 
 def open_decoder(path: Path, view: View) -> cv2.VideoCapture:
     # As FFmpeg itself would. With one thread a core, a core idles while a frame waits for another.
-    threads = min(usable_cores() + 1, MOST_DECODER_THREADS) if view.decoders else 1
+    threads = min(usable_cores() + 1, MAX_DECODER_THREADS) if view.decoders else 1
     # FFmpeg would take a relative name with a colon for a protocol.
     return cv2.VideoCapture(native_name(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
 

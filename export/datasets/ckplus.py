@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from edgefer.edge.errors import DatasetError
+from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.sources.folders import files_under, inner_folders, visible_entries
 from edgefer.edge.sources.photos import photos_in
 from edgefer.export.datasets.dataset import Dataset, Sample, read_text

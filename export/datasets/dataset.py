@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from edgefer.edge.arrays import Array, Image
-from edgefer.edge.errors import DatasetError, UsageError
-from edgefer.edge.files import read_limited
-from edgefer.edge.labels import canonical_label
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.errors import DatasetError, UsageError
+from edgefer.edge.core.files import read_limited
+from edgefer.edge.core.labels import canonical_label
 from edgefer.edge.sources.photos import is_photo
 
 

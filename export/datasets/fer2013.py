@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array
-from edgefer.edge.errors import DatasetError
-from edgefer.edge.labels import EXPRESSIONS
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import DatasetError
+from edgefer.edge.core.labels import EXPRESSIONS
 from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 
 SIDE = 48

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from edgefer.edge.labels import EXPRESSIONS, canonical_label, plain_name
+from edgefer.edge.core.labels import EXPRESSIONS, canonical_label, plain_name
 from edgefer.edge.sources.folders import inner_folders, visible_entries
 from edgefer.edge.sources.photos import is_photo
 from edgefer.edge.sources.video import is_video

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from edgefer.edge.errors import DatasetError
+from edgefer.edge.core.errors import DatasetError
 from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 
 LISTING = "EmoLabel/list_patition_label.txt"  # the dataset's own spelling

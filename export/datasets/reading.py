@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from edgefer.edge.errors import DatasetError
+from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.sources.folders import inner_folders, visible_entries
 from edgefer.export.datasets.ckplus import read_ckplus
 from edgefer.export.datasets.dataset import Dataset

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from edgefer.edge.errors import DatasetError
-from edgefer.edge.labels import canonical_label, plain_name
+from edgefer.edge.core.errors import DatasetError
+from edgefer.edge.core.labels import canonical_label, plain_name
 from edgefer.edge.sources.folders import visible_entries
 from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 

@@ -8,16 +8,17 @@ import numpy as np
 import onnx
 from onnx.utils import Extractor
 
-from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact, load_artifact
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import ModelError, OutputError
+from edgefer.edge.core.extras import needs_extra
+from edgefer.edge.core.files import user_folder
 from edgefer.edge.engines.engine import FLOAT, INT8
-from edgefer.edge.errors import ModelError, OutputError
-from edgefer.edge.extras import needs_extra
+from edgefer.edge.faces.alignment import aligned_box
 from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.edge.faces.crop import crop
 from edgefer.edge.faces.demo import demo_faces
-from edgefer.edge.faces.pose import aligned_pose, crop
-from edgefer.edge.files import user_folder
-from edgefer.export.deep.augment import degrade
+from edgefer.export.deep.augmentation import degrade
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +65,8 @@ def _embedded_trunk() -> Artifact:
 
 def _export(name: str, pretrained: bool, keep_float: bool, map_size: int | None) -> Artifact:
     with needs_extra("deep"):
+        from edgefer.export.deep.convert.networks import export_networks
         from edgefer.export.deep.loop import seeded
-        from edgefer.export.deep.networks import export_networks
         from edgefer.export.deep.pretrained import TimmNetwork
     with seeded(0):
         network = TimmNetwork(name, pretrained=pretrained, size=map_size, as_map=bool(map_size))
@@ -84,4 +85,4 @@ def _export(name: str, pretrained: bool, keep_float: bool, map_size: int | None)
 def _calibration_faces(size: int) -> Array:
     """The demo face under harsh cameras. It depends on no dataset, so neither does the backbone."""
     rng, faces = np.random.default_rng(0), demo_faces(range(0, 240, 10))
-    return np.stack([degrade(crop(f.image, aligned_pose(f.landmarks), size), rng) for f in faces])
+    return np.stack([degrade(crop(f.image, aligned_box(f.landmarks), size), rng) for f in faces])

@@ -10,17 +10,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgefer.edge.arrays import Array, Image
-from edgefer.edge.faces.pose import Pose, crop
-from edgefer.edge.vectors import softmax
-from edgefer.export.deep.augment import cover, degrade, shaken
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.vectors import softmax
+from edgefer.edge.faces.alignment import CropBox
+from edgefer.edge.faces.crop import crop
+from edgefer.export.deep.augmentation import cover, degrade, jittered
 from edgefer.export.deep.loop import DEVICE, as_batch, fit
 
 TEMPERATURE = 2.0
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Faces to learn from.
 
     Attributes:
@@ -30,7 +31,7 @@ class Lessons:
         draw: The positions of a batch's faces.
     """
 
-    faces: Sequence[tuple[Image, Pose]]
+    faces: Sequence[tuple[Image, CropBox]]
     targets: Array
     teacher_logits: Array
     draw: Callable[[np.random.Generator], Array]
@@ -38,34 +39,34 @@ class Lessons:
     may_mirror: bool = True
 
 
-def _as_a_camera_sees(lessons: Lessons, index: int, rng: np.random.Generator) -> Image:
-    image, pose = lessons.faces[index]
-    pixels = crop(image, shaken(pose, rng, 0.022, 0.045, 0.06), lessons.size)
+def _as_a_camera_sees(training_set: TrainingSet, index: int, rng: np.random.Generator) -> Image:
+    image, pose = training_set.faces[index]
+    pixels = crop(image, jittered(pose, rng, 0.022, 0.045, 0.06), training_set.size)
     if rng.random() < 0.3:  # large faces are sharper than FER-2013's after resampling
         amount, blurred = rng.uniform(0.3, 1.2), cv2.GaussianBlur(pixels, (3, 3), 0)
         pixels = cv2.addWeighted(pixels, 1 + amount, blurred, -amount, 0)
     if rng.random() < 0.25:
         pixels = cover(pixels, np.full_like(pixels, rng.integers(256)), rng, largest=0.4)
-    is_mirrored = rng.random() < 0.5 and lessons.may_mirror
+    is_mirrored = rng.random() < 0.5 and training_set.may_mirror
     return degrade(cv2.flip(pixels, 1) if is_mirrored else pixels, rng, 0.6)
 
 
 def train_classifier(
     network: nn.Module,
     optimizer: torch.optim.Optimizer,
-    lessons: Lessons,
+    training_set: TrainingSet,
     *,
     steps: int,
     checkpoint: Path | None,
     seed: int = 0,
     report: Callable[[], str] = str,
 ) -> None:
-    targets = torch.from_numpy(lessons.targets).float()
-    softened = torch.from_numpy(softmax(lessons.teacher_logits / TEMPERATURE)).float()
+    targets = torch.from_numpy(training_set.targets).float()
+    softened = torch.from_numpy(softmax(training_set.teacher_logits / TEMPERATURE)).float()
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        chosen = lessons.draw(rng)
-        pictures = np.stack([_as_a_camera_sees(lessons, index, rng) for index in chosen])
+        chosen = training_set.draw(rng)
+        pictures = np.stack([_as_a_camera_sees(training_set, index, rng) for index in chosen])
         guesses = network(as_batch(pictures).to(DEVICE)).float().cpu()
         loss = functional.cross_entropy(guesses, targets[chosen])
         if (is_taught := chosen < len(softened)).any():

@@ -18,9 +18,9 @@ import torch
 from timm.optim.muon import Muon
 from torch import Tensor, nn
 
-from edgefer.edge.arrays import Array
-from edgefer.edge.errors import OutputError
-from edgefer.edge.files import write_atomically
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import OutputError
+from edgefer.edge.core.files import write_atomically
 from edgefer.export.progress import counting
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from edgefer.edge.errors import ModelError, UsageError
+from edgefer.edge.core.errors import ModelError, UsageError
+from edgefer.edge.core.text import gist
 from edgefer.edge.faces.choices import EMBEDDED
-from edgefer.edge.text import gist
 
 
 class TimmNetwork(nn.Module):

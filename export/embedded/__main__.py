@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from edgefer.edge.artifact import EMBEDDED_FOLDER
-from edgefer.edge.extras import needs_extra
+from edgefer.edge.core.extras import needs_extra
 from edgefer.export.embedded.build import STAGES, Build
 
 _EXISTING = click.Path(exists=True, path_type=Path)

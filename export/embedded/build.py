@@ -8,19 +8,20 @@ import cv2
 import numpy as np
 from sklearn.metrics import recall_score
 
-from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact, load_artifact
+from edgefer.edge.core.arrays import Array, Points
+from edgefer.edge.core.labels import EXPRESSIONS
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.alignment import aligned_box, tracking_box
 from edgefer.edge.faces.choices import LANDMARKERS
-from edgefer.edge.faces.detector import EmbeddedDetector
+from edgefer.edge.faces.crop import crop
+from edgefer.edge.faces.detectors.embedded import EmbeddedDetector
+from edgefer.edge.faces.detectors.grid import LOG_LEVELS
 from edgefer.edge.faces.finder import PRESENCE_TO_FIND, FaceFinder
-from edgefer.edge.faces.grid import LOG_LEVELS
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.faces.landmarker import EmbeddedLandmarker
-from edgefer.edge.faces.pose import aligned_pose, crop, tracking_pose
-from edgefer.edge.labels import EXPRESSIONS
-from edgefer.edge.recognizers.loading import load_model
-from edgefer.export.deep.networks import export_networks
+from edgefer.edge.faces.landmarkers.embedded import EmbeddedLandmarker
+from edgefer.edge.models.loading import load_model
+from edgefer.export.deep.convert.networks import export_networks
 from edgefer.export.embedded import corpus, expression, landmarker
 from edgefer.export.embedded.cards import CARDS
 from edgefer.export.embedded.demo import make_demo
@@ -40,9 +41,7 @@ GEOMETRY_SETTINGS = {"personal_share": 0.3, "change_gain": 1.5}
 
 def _aligned(images: Array, landmarks: Points) -> Array:
     placed = zip(images, landmarks, strict=True)
-    return np.stack(
-        [crop(image, aligned_pose(points), expression.SIZE) for image, points in placed]
-    )
+    return np.stack([crop(image, aligned_box(points), expression.SIZE) for image, points in placed])
 
 
 @dataclass
@@ -69,7 +68,7 @@ class Build:
         eager = EmbeddedDetector(replace(self._load("detector"), preprocessing=settings), Engine())
         network = landmarker.train_landmarker(self.material, eager, self.work)
         marked, size = self.material.marked[:SAMPLES], landmarker.SIZE
-        samples = np.stack([crop(image, tracking_pose(points), size) for image, points in marked])
+        samples = np.stack([crop(image, tracking_box(points), size) for image, points in marked])
         networks = export_networks("landmarker", network, samples)
         self._save(
             "landmarker",

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.labels import EXPRESSIONS
+from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.core.labels import EXPRESSIONS
 from edgefer.export.datasets import fer2013
 
 FER_SIDE = fer2013.SIDE

@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
-from edgefer.edge.labels import EXPRESSIONS
+from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.edge.faces.alignment import mirror_landmarks, upright_shape
 from edgefer.edge.outputs.video import VideoFile
 from edgefer.export.embedded.corpus import VotedFaces
 from edgefer.export.embedded.morphing import warp

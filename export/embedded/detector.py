@@ -10,10 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgefer.edge.arrays import Array, Image
-from edgefer.edge.faces import grid
-from edgefer.edge.faces.pose import Pose, crop
-from edgefer.export.deep.augment import degrade, shaken
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.faces.alignment import CropBox
+from edgefer.edge.faces.crop import crop
+from edgefer.edge.faces.detectors import grid
+from edgefer.export.deep.augmentation import degrade, jittered
 from edgefer.export.deep.layers import convolutions
 from edgefer.export.deep.loop import as_batch, fit, muon
 from edgefer.export.embedded.corpus import FER_SIDE
@@ -24,7 +25,7 @@ PATCH = 90
 CELLS = 11
 BATCH = 64
 STEPS = 20000
-LARGEST_ROLL = math.radians(50)
+MAX_ROLL = math.radians(50)
 
 _CELL_AXIS = grid.FIRST_CELL + grid.STRIDE * np.arange(CELLS)
 _CELL_CENTRES = _CELL_AXIS + 1j * _CELL_AXIS[:, None]
@@ -58,28 +59,28 @@ class DetectorNetwork(nn.Module):
         return cells.float()
 
 
-def _random_face_pose(rng: np.random.Generator, centre: complex) -> Pose:
-    side = math.exp(rng.uniform(math.log(grid.SMALLEST_SIDE), math.log(grid.LARGEST_SIDE)))
-    return Pose(centre, cmath.rect(side, rng.normal(0, 0.33)))
+def _random_face_pose(rng: np.random.Generator, centre: complex) -> CropBox:
+    side = math.exp(rng.uniform(math.log(grid.MIN_SIDE), math.log(grid.MAX_SIDE)))
+    return CropBox(centre, cmath.rect(side, rng.normal(0, 0.33)))
 
 
-def _view_placing(face: Pose, place: Pose) -> Pose:
+def _view_placing(face: CropBox, place: CropBox) -> CropBox:
     """The square of a photo to cut so that `face` lands at `place` in the patch."""
     step = face.axis / place.axis
-    return Pose(face.centre - step * (place.centre - (PATCH - 1) * (0.5 + 0.5j)), step * PATCH)
+    return CropBox(face.centre - step * (place.centre - (PATCH - 1) * (0.5 + 0.5j)), step * PATCH)
 
 
-def _cut(scene: Scene, view: Pose) -> Scene:
-    def moved(poses: list[Pose]) -> list[Pose]:
+def _cut(scene: Scene, view: CropBox) -> Scene:
+    def moved(poses: list[CropBox]) -> list[CropBox]:
         step, middle = view.axis / PATCH, (PATCH - 1) * (0.5 + 0.5j)
-        return [Pose((p.centre - view.centre) / step + middle, p.axis / step) for p in poses]
+        return [CropBox((p.centre - view.centre) / step + middle, p.axis / step) for p in poses]
 
     return Scene(crop(scene.image, view, PATCH), moved(scene.faces), moved(scene.doubtful))
 
 
-def _paste(patch: Scene, face: Image, pose: Pose, place: Pose) -> Scene:
+def _paste(patch: Scene, face: Image, pose: CropBox, place: CropBox) -> Scene:
     view = _view_placing(pose, place)
-    alpha = crop(_FEATHER, Pose(view.centre + 1 + 1j, view.axis), PATCH).astype(np.float32) / 255
+    alpha = crop(_FEATHER, CropBox(view.centre + 1 + 1j, view.axis), PATCH).astype(np.float32) / 255
     image = cv2.blendLinear(crop(face, view, PATCH), patch.image, alpha, 1 - alpha)
     clear = [other for other in patch.faces if other.offset_to(place) > 0.8]
     return Scene(image, [place, *clear], patch.doubtful + patch.faces)
@@ -94,8 +95,8 @@ def sample_patch(material: Material, rng: np.random.Generator) -> Scene:
     if rng.random() < 0.2:
         scene = Scene(material.textures[rng.integers(len(material.textures))], [], [])
     height, width = scene.image.shape
-    anywhere = Pose(complex(width * rng.random(), height * rng.random()), 150)
-    patch = _cut(scene, shaken(anywhere, rng, 0, 0.5, 1.0))
+    anywhere = CropBox(complex(width * rng.random(), height * rng.random()), 150)
+    patch = _cut(scene, jittered(anywhere, rng, 0, 0.5, 1.0))
     if kind < 0.65:
         index = int(rng.integers(len(material.fer.images)))
         return _paste(patch, material.fer.images[index], material.fer_pose(index), place)
@@ -106,11 +107,11 @@ def _targets(patch: Scene) -> Array:
     """Per cell: 1 on a face, 0 off it or -1 to ignore, then the four values of its pose."""
     targets = np.zeros((grid.CHANNELS, CELLS, CELLS), np.float32)
     for pose in patch.faces + patch.doubtful:
-        if grid.SMALLEST_SIDE / 2 < pose.side < grid.LARGEST_SIDE * 1.6:
+        if grid.MIN_SIDE / 2 < pose.side < grid.MAX_SIDE * 1.6:
             targets[0, np.abs(pose.centre - _CELL_CENTRES) < max(0.3 * pose.side, 10)] = -1
     for pose in patch.faces:
         roll = cmath.phase(pose.axis)
-        if grid.SMALLEST_SIDE <= pose.side <= grid.LARGEST_SIDE and abs(roll) < LARGEST_ROLL:
+        if grid.MIN_SIDE <= pose.side <= grid.MAX_SIDE and abs(roll) < MAX_ROLL:
             offsets = (pose.centre - _CELL_CENTRES) / grid.STRIDE
             near = np.abs(offsets) < 0.8
             targets[1:3, near] = offsets[near].real, offsets[near].imag
@@ -120,8 +121,8 @@ def _targets(patch: Scene) -> Array:
 
 
 def _mirrored(patch: Scene) -> Scene:
-    def flip(poses: list[Pose]) -> list[Pose]:
-        return [Pose(PATCH - 1 - p.centre.conjugate(), p.axis.conjugate()) for p in poses]
+    def flip(poses: list[CropBox]) -> list[CropBox]:
+        return [CropBox(PATCH - 1 - p.centre.conjugate(), p.axis.conjugate()) for p in poses]
 
     return Scene(cv2.flip(patch.image, 1), flip(patch.faces), flip(patch.doubtful))
 

@@ -6,24 +6,24 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from edgefer.edge.arrays import Array, Points
-from edgefer.edge.faces.pose import Pose, aligned_pose
-from edgefer.edge.labels import EXPRESSIONS
-from edgefer.edge.vectors import softmax
-from edgefer.export.deep.classifier import Lessons, train_classifier
+from edgefer.edge.core.arrays import Array, Points
+from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.edge.core.vectors import softmax
+from edgefer.edge.faces.alignment import CropBox, aligned_box
+from edgefer.export.classical.sampling import balanced_chances
+from edgefer.export.deep.classifier import TrainingSet, train_classifier
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
 from edgefer.export.deep.loop import muon, predict
 from edgefer.export.embedded.corpus import FER_SIDE
 from edgefer.export.embedded.material import Material
 from edgefer.export.embedded.transfer import TransferSet
-from edgefer.export.sampling import balanced_chances
 
 SIZE = 48
 FEATURES = 128
 STEPS = 28000
 # Samples of each kind in a batch.
 FER, MORPHS, MARKED, POSED = 68, 18, 4, 38
-POSED_DOUBT = 0.15
+POSED_LABEL_SMOOTHING = 0.15
 # These take off part of FER-2013's class prior, which would call too many real faces neutral.
 LOGIT_OFFSETS = {
     "anger": 0.5,
@@ -69,18 +69,19 @@ def train_expression(
     """`fer_landmarks` are the embedded landmarker's, so crops are aligned as at run time."""
     torch.manual_seed(0)
     network = expression_network()
-    whole_morph = Pose((FER_SIDE - 1) * (0.5 + 0.5j), FER_SIDE)
+    whole_morph = CropBox((FER_SIDE - 1) * (0.5 + 0.5j), FER_SIDE)
     faces = [
-        *zip(material.fer.images, map(aligned_pose, fer_landmarks), strict=True),
+        *zip(material.fer.images, map(aligned_box, fer_landmarks), strict=True),
         *((morph, whole_morph) for morph in transfer.morphs),
-        *((image, aligned_pose(points)) for image, points in material.marked),
+        *((image, aligned_box(points)) for image, points in material.marked),
         *((image, whole_morph) for image in posed[0]),
     ]
     logits = np.concatenate([transfer.fer_logits, transfer.morph_logits, transfer.marked_logits])
     morph_targets = (transfer.morph_votes + softmax(transfer.morph_logits)) / 2
     votes = [material.fer.distributions, morph_targets, softmax(transfer.marked_logits)]
     votes.append(
-        np.eye(len(EXPRESSIONS))[posed[1]] * (1 - POSED_DOUBT) + POSED_DOUBT / len(EXPRESSIONS)
+        np.eye(len(EXPRESSIONS))[posed[1]] * (1 - POSED_LABEL_SMOOTHING)
+        + POSED_LABEL_SMOOTHING / len(EXPRESSIONS)
     )
     cumulative = np.cumsum(balanced_chances(votes[0], power=0.3))
     first_morph, first_marked, first_posed, end = np.cumsum(list(map(len, votes)))
@@ -104,7 +105,7 @@ def train_expression(
         network,
         muon(network, rate=3e-3, weight_decay=0.1),
         # The teacher learned from FER-2013 too, so it has no say on the posed faces.
-        Lessons(faces, np.concatenate(votes), logits, draw, SIZE),
+        TrainingSet(faces, np.concatenate(votes), logits, draw, SIZE),
         steps=STEPS,
         checkpoint=work / "expression.pt",
         report=report,

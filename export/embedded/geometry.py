@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from edgefer.edge.arrays import Array, Points
-from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
-from edgefer.edge.labels import EXPRESSIONS, NEUTRAL
+from edgefer.edge.core.arrays import Array, Points
+from edgefer.edge.core.labels import EXPRESSIONS, NEUTRAL
+from edgefer.edge.faces.alignment import mirror_landmarks, upright_shape
+from edgefer.export.classical.selection import rank_features
 from edgefer.export.embedded.material import Material
-from edgefer.export.selection import rank_features
 from edgefer.kernels import all_pairs, pair_distances
 
 KEPT_PAIRS = 400
@@ -22,7 +22,7 @@ PRIOR_OFFSETS = {"anger": 0.7, "contempt": -2.5, "fear": 1.0, NEUTRAL: 0.7}
 
 
 def train_geometry(material: Material, landmarks: Points, usable: Array) -> dict[str, Array]:
-    """The arrays of a `ShapeModel`, from the faces that `usable` marks."""
+    """The arrays of a `GeometryModel`, from the faces that `usable` marks."""
     # Some faces come again with dlib's points, so the model learns no one landmarker's habits.
     again = (material.fer_trust > 0.6) & (np.arange(len(usable)) % 3 == 0)
     shapes = upright_shape(np.concatenate([landmarks[usable], material.fer_landmarks[again]]))

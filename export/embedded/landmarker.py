@@ -10,15 +10,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgefer.edge.arrays import Array, Image, Points
+from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.edge.faces.alignment import LANDMARK_COUNT, CropBox, mirror_landmarks, tracking_box
+from edgefer.edge.faces.crop import crop
 from edgefer.edge.faces.interfaces import Detector
-from edgefer.edge.faces.pose import LANDMARK_COUNT, Pose, crop, mirror_landmarks, tracking_pose
-from edgefer.edge.labels import EXPRESSIONS
-from edgefer.export.deep.augment import cover, degrade, shaken
+from edgefer.export.classical.sampling import balanced_chances
+from edgefer.export.deep.augmentation import cover, degrade, jittered
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
 from edgefer.export.deep.loop import as_batch, fit, muon
 from edgefer.export.embedded.material import Material
-from edgefer.export.sampling import balanced_chances
 
 SIZE = 64
 FEATURES = 192
@@ -53,15 +54,15 @@ class LandmarkNetwork(nn.Module):
 @dataclass(frozen=True)
 class _Sampler:
     material: Material
-    false_faces: list[tuple[Image, Pose]]
-    scene_faces: list[tuple[Image, Pose]]
+    false_faces: list[tuple[Image, CropBox]]
+    scene_faces: list[tuple[Image, CropBox]]
 
     def face(
-        self, image: Image, landmarks: Points, pose: Pose, rng: np.random.Generator
+        self, image: Image, landmarks: Points, pose: CropBox, rng: np.random.Generator
     ) -> tuple[Image, Points]:
         """A crop placed as the last frame would place it or, less often, as the detector would."""
         error = 0.025 if rng.random() < 0.65 else 0.07
-        pose = shaken(pose, rng, error, 1.8 * error, 3.2 * error)
+        pose = jittered(pose, rng, error, 1.8 * error, 3.2 * error)
         pixels, points = crop(image, pose, SIZE), pose.to_square(landmarks)
         if rng.random() < 0.15:
             pixels = cover(pixels, self.background(rng), rng, largest=0.45)
@@ -79,7 +80,7 @@ class _Sampler:
         stretch = rng.uniform(0.9, 1.1)
         stretched = cv2.resize(image, None, fx=stretch, fy=1)
         landmarks = (landmarks + 0.5) * (stretch, 1) - 0.5
-        return self.face(stretched, landmarks, tracking_pose(landmarks), rng)
+        return self.face(stretched, landmarks, tracking_box(landmarks), rng)
 
     def background(self, rng: np.random.Generator) -> Image:
         if rng.random() < 0.3:
@@ -89,7 +90,7 @@ class _Sampler:
             image, faces = scene.image, scene.faces + scene.doubtful
         while True:
             centre = complex(image.shape[1] * rng.random(), image.shape[0] * rng.random())
-            pose = shaken(Pose(centre, 70), rng, 0, 0.6, 1.0)
+            pose = jittered(CropBox(centre, 70), rng, 0, 0.6, 1.0)
             if _is_clear(pose, faces):
                 return crop(image, pose, SIZE)
 
@@ -97,50 +98,52 @@ class _Sampler:
         kind = rng.random()
         if kind < 0.5:
             image, pose = self.false_faces[rng.integers(len(self.false_faces))]
-            pixels = crop(image, shaken(pose, rng, 0.06, 0.12, 0.2), SIZE)
+            pixels = crop(image, jittered(pose, rng, 0.06, 0.12, 0.2), SIZE)
             return cv2.flip(pixels, 1) if rng.random() < 0.5 else pixels
         if kind < 0.75:
             return self.background(rng)
         image, pose = self.scene_faces[rng.integers(len(self.scene_faces))]
         if kind < 0.83:  # a face that is all but hidden
-            pixels = crop(image, shaken(pose, rng, 0.03, 0.05, 0.1), SIZE)
+            pixels = crop(image, jittered(pose, rng, 0.03, 0.05, 0.1), SIZE)
             top, left, bottom, right = rng.integers(0, 17, 4)
             middle = np.s_[top : SIZE - bottom, left : SIZE - right]
             pixels[middle] = self.background(rng)[middle] if kind < 0.8 else rng.integers(256)
             return pixels
         if kind < 0.88:  # upside down, or nearly
-            return crop(image, shaken(Pose(pose.centre, -pose.axis), rng, 0.05, 0.1, 0.5), SIZE)
+            return crop(
+                image, jittered(CropBox(pose.centre, -pose.axis), rng, 0.05, 0.1, 0.5), SIZE
+            )
         if kind < 0.92:  # a part of a face
-            part = Pose(pose.centre, pose.axis * 0.35)
-            return crop(image, shaken(part, rng, 0.4, 0.15, 0.3), SIZE)
+            part = CropBox(pose.centre, pose.axis * 0.35)
+            return crop(image, jittered(part, rng, 0.4, 0.15, 0.3), SIZE)
         away = cmath.rect(rng.uniform(0.42, 0.8), rng.uniform(0, 2 * np.pi))
-        return crop(image, Pose(pose.centre + pose.axis * away, pose.axis), SIZE)
+        return crop(image, CropBox(pose.centre + pose.axis * away, pose.axis), SIZE)
 
 
-def _is_clear(pose: Pose, faces: list[Pose]) -> bool:
+def _is_clear(pose: CropBox, faces: list[CropBox]) -> bool:
     return all(pose.offset_to(face) > 0.45 or pose.side < 0.35 * face.side for face in faces)
 
 
-def mine_false_faces(material: Material, detector: Detector) -> list[tuple[Image, Pose]]:
+def mine_false_faces(material: Material, detector: Detector) -> list[tuple[Image, CropBox]]:
     """What the detector takes for faces in the training photos, upright and upside down."""
-    pictures: list[tuple[Image, list[Pose]]] = [(image, []) for image in material.textures]
+    pictures: list[tuple[Image, list[CropBox]]] = [(image, []) for image in material.textures]
     for scene in material.scenes:
         faces = scene.faces + scene.doubtful
         corner = complex(scene.image.shape[1] - 1, scene.image.shape[0] - 1)
-        turned = [Pose(corner - face.centre, face.axis) for face in faces]
+        turned = [CropBox(corner - face.centre, face.axis) for face in faces]
         pictures += [(scene.image, faces), (cv2.flip(scene.image, -1), turned)]
     return [
-        (image, found.pose)
+        (image, found.box)
         for image, faces in pictures
         for short_side in (480, 200)
         for found in detector.detect(image, short_side)
-        if _is_clear(found.pose, faces)
+        if _is_clear(found.box, faces)
     ]
 
 
 def train_landmarker(material: Material, detector: Detector, work: Path) -> LandmarkNetwork:
     torch.manual_seed(0)
-    shapes = [tracking_pose(points).to_square(points) for _, points in material.marked]
+    shapes = [tracking_box(points).to_square(points) for _, points in material.marked]
     mean_shape: Array = np.mean(shapes, axis=0)
     network = LandmarkNetwork((mean_shape + mirror_landmarks(mean_shape)) / 2)
     scene_faces = [(s.image, face) for s in material.scenes for face in s.faces if face.side > 24]
@@ -160,7 +163,7 @@ def train_landmarker(material: Material, detector: Detector, work: Path) -> Land
         crops = [pixels for pixels, _ in faces]
         for index in rng.integers(len(scene_faces), size=SCENE_FACES):
             image, pose = scene_faces[index]
-            crops.append(crop(image, shaken(pose, rng, 0.04, 0.08, 0.12), SIZE))
+            crops.append(crop(image, jittered(pose, rng, 0.04, 0.08, 0.12), SIZE))
         present = torch.arange(len(crops) + ABSENT) < len(crops)
         crops += [sampler.absent(rng) for _ in range(ABSENT)]
         features = network.trunk(as_batch(np.stack([degrade(c, rng, 0.8) for c in crops])))

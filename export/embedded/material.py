@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.faces.pose import Pose, cropped_pose, tracking_pose
+from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.faces.alignment import CropBox, cropped_box, tracking_box
 from edgefer.export.embedded import corpus
 from edgefer.export.embedded.pseudo_labels import Scene, dlib_landmarks, yunet_scenes
 
@@ -25,10 +25,10 @@ class Material:
     fer_trust: Array
     """From 0 to 1: how far dlib's points on each FER-2013 face can be believed."""
 
-    def fer_pose(self, index: int) -> Pose:
+    def fer_pose(self, index: int) -> CropBox:
         if self.fer_trust[index] > 0:
-            return tracking_pose(self.fer_landmarks[index])
-        return cropped_pose(self.fer.images[index])
+            return tracking_box(self.fer_landmarks[index])
+        return cropped_box(self.fer.images[index])
 
 
 def gather(data: Path, work: Path, *, yunet_file: Path, predictor_file: Path) -> Material:

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Image, Points
-from edgefer.edge.faces.pose import aligned_pose
+from edgefer.edge.core.arrays import Image, Points
+from edgefer.edge.faces.alignment import aligned_box
 
 GRID = 32
 SOFTNESS = 0.035
@@ -15,7 +15,7 @@ def warp(image: Image, landmarks: Points, shape: Points, size: int, span: float 
 
     The result is `size` pixels wide, and shows `span` times the aligned square.
     """
-    pose = aligned_pose(landmarks)
+    pose = aligned_box(landmarks)
     axis = ((np.arange(GRID, dtype=np.float32) + 0.5) / GRID - 0.5) * span
     places = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
     squares = (places[:, :1] - shape[:, 0]) ** 2 + (places[:, 1:] - shape[:, 1]) ** 2

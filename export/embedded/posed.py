@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.faces.pose import LANDMARK_COUNT, mirror_landmarks, upright_shape
-from edgefer.edge.labels import EXPRESSIONS, NEUTRAL
+from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.core.labels import EXPRESSIONS, NEUTRAL
+from edgefer.edge.faces.alignment import LANDMARK_COUNT, mirror_landmarks, upright_shape
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
 from edgefer.export.embedded.morphing import warp
 
@@ -52,7 +52,7 @@ _MOVES: dict[str, dict[tuple[int, ...], tuple[float, float]]] = {
 
 
 @dataclass(frozen=True)
-class _Pose:
+class _Posing:
     label: str
     share: float
     upper: tuple[str, ...]
@@ -62,19 +62,19 @@ class _Pose:
 
 
 _POSES = (
-    _Pose("anger", 0.21, ("anger",), ("anger", "anger", "contempt", "sadness"), SHUT,
+    _Posing("anger", 0.21, ("anger",), ("anger", "anger", "contempt", "sadness"), SHUT,
           ("brows down", "lids tight", "lips pressed", "chin up")),
-    _Pose("disgust", 0.13, ("disgust",), ("disgust",), ANY,
+    _Posing("disgust", 0.13, ("disgust",), ("disgust",), ANY,
           ("brows down", "lids tight", "nose wrinkled")),
-    _Pose("disgust", 0.06, ("disgust", "sadness"), ("disgust",), ANY,
+    _Posing("disgust", 0.06, ("disgust", "sadness"), ("disgust",), ANY,
           ("brows together", "lids tight", "nose wrinkled", "corners down")),
-    _Pose("fear", 0.15, ("fear", "fear", "sadness"), ("fear", "fear", "sadness"), AJAR,
+    _Posing("fear", 0.15, ("fear", "fear", "sadness"), ("fear", "fear", "sadness"), AJAR,
           ("inner brows up", "brows together", "lids up", "lips stretched")),
-    _Pose("happiness", 0.09, ("happiness",), ("happiness",), (-1, 0.06), ("corners up",)),
-    _Pose("neutral", 0.2, ("neutral",), ("neutral",), SHUT, ()),
-    _Pose("sadness", 0.09, ("sadness",), ("sadness",), SHUT,
+    _Posing("happiness", 0.09, ("happiness",), ("happiness",), (-1, 0.06), ("corners up",)),
+    _Posing("neutral", 0.2, ("neutral",), ("neutral",), SHUT, ()),
+    _Posing("sadness", 0.09, ("sadness",), ("sadness",), SHUT,
           ("inner brows up", "brows together", "corners down", "chin up")),
-    _Pose("surprise", 0.07, ("surprise",), ("surprise",), (0.015, 1),
+    _Posing("surprise", 0.07, ("surprise",), ("surprise",), (0.015, 1),
           ("inner brows up", "outer brows up", "lids up")),
 )  # fmt: skip
 _IS_UPPER = np.isin(np.arange(LANDMARK_COUNT), np.r_[0:2, 15:31, 36:48])[:, None]

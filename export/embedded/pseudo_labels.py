@@ -6,9 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.faces.pose import Pose, mirror_landmarks
-from edgefer.edge.faces.third_party import YuNetDetector, load_dlib_predictor
+from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.faces.alignment import CropBox, mirror_landmarks
+from edgefer.edge.faces.detectors.third_party import YuNetDetector
+from edgefer.edge.faces.landmarkers.dlib import load_dlib_predictor
 from edgefer.export.embedded.corpus import FER_SIDE
 
 ENLARGEMENT = 3
@@ -45,8 +46,8 @@ class Scene:
     """A photo with the tracking poses of its faces, and of things that may be faces."""
 
     image: Image
-    faces: list[Pose]
-    doubtful: list[Pose]
+    faces: list[CropBox]
+    doubtful: list[CropBox]
 
 
 def yunet_scenes(images: list[Image], model_file: Path) -> list[Scene]:

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgefer.edge.arrays import Image
-from edgefer.edge.labels import EXPRESSIONS
+from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.export.classical.sampling import balanced_chances
 from edgefer.export.deep.loop import as_batch, fit
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
-from edgefer.export.sampling import balanced_chances
 
 BACKBONE = "vit_base_patch32_clip_quickgelu_224.openai"
 BACKBONE_FILE = "open_clip_pytorch_model.bin"  # timm takes its safetensors twin

@@ -11,14 +11,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgefer.edge.arrays import Array, Image, Points
-from edgefer.edge.faces.pose import aligned_pose, crop, mirror_landmarks, upright_shape
+from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.faces.alignment import aligned_box, mirror_landmarks, upright_shape
+from edgefer.edge.faces.crop import crop
+from edgefer.export.classical.sampling import balanced_chances
 from edgefer.export.deep.loop import mixed_precision, predict
 from edgefer.export.embedded.corpus import FER_SIDE
 from edgefer.export.embedded.material import Material
 from edgefer.export.embedded.morphing import warp
 from edgefer.export.embedded.teacher import Teacher
-from edgefer.export.sampling import balanced_chances
 
 MORPHS = 48000
 SAME_CLASS_SHARE = 0.6
@@ -76,7 +77,7 @@ def label_transfer_set(material: Material, teacher: Teacher, work: Path) -> Tran
     cache = work / "transfer.npz"
     if not cache.exists():
         morphs, morph_votes = make_morphs(material, MORPHS)
-        marked = [crop(image, aligned_pose(points), FER_SIDE) for image, points in material.marked]
+        marked = [crop(image, aligned_box(points), FER_SIDE) for image, points in material.marked]
         with mixed_precision():
             np.savez(
                 cache,

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edgefer.edge.arrays import Array, Points
 from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.alignment import mirror_landmarks, upright_shape
 from edgefer.edge.faces.choices import LANDMARKERS
-from edgefer.edge.faces.pose import mirror_landmarks, upright_shape
-from edgefer.edge.recognizers.geometry import pair_features
-from edgefer.edge.recognizers.loading import load_model
-from edgefer.edge.recognizers.movement import MovementGauge
-from edgefer.export.extraction import Encoder, Example, labels_and_groups
-from edgefer.export.heads import make_classifier
+from edgefer.edge.models.loading import load_model
+from edgefer.edge.models.sequence.movement import MovementGauge
+from edgefer.edge.models.sequence.selected_distances import pair_features
+from edgefer.export.classical.heads import make_classifier
+from edgefer.export.classical.selection import Selection, select_and_fit
+from edgefer.export.features.extraction import Encoder, Example, labels_and_groups
 from edgefer.export.recipes.recipe import Recipe, Settings, check_parity
 from edgefer.export.recipes.sequences import clip_ends, movement_arrays
-from edgefer.export.selection import Selection, select_and_fit
 from edgefer.export.settings import COST, VARIANT, Setting
 from edgefer.kernels import all_pairs
 
@@ -98,16 +98,16 @@ def _all_features(variant: str, gauge: MovementGauge, clips: Sequence[Points]) -
 def _check_parity(
     artifact: Artifact, selection: Selection, gauge: MovementGauge, clips: Sequence[Points]
 ) -> str:
-    """Compare the artifact with scikit-learn on shaken clips; stored ones would match trivially."""
+    """Compare the artifact with scikit-learn on jittered clips; stored ones always match."""
     rng, model = np.random.default_rng(0), load_model(artifact, Engine())
     model.skips_rest = False
-    shaken = []
+    jittered = []
     for index in rng.integers(len(clips), size=PARITY_CLIPS):
         jitter = 0.02 * clips[index][0].std(axis=0).mean()
-        shaken.append(clips[index] + rng.normal(0, jitter, clips[index].shape).astype(np.float32))
-    features = _all_features(artifact.preprocessing["variant"], gauge, shaken)
+        jittered.append(clips[index] + rng.normal(0, jitter, clips[index].shape).astype(np.float32))
+    features = _all_features(artifact.preprocessing["variant"], gauge, jittered)
     expected = selection.fitted.predict(features[:, selection.columns])
-    scores = [model.score_clip(clip, np.arange(len(clip))) for clip in shaken]
+    scores = [model.score_clip(clip, np.arange(len(clip))) for clip in jittered]
     return check_parity(scores, expected)
 
 

@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import ModelError
 from edgefer.edge.engines.engine import INT8
-from edgefer.edge.errors import ModelError
-from edgefer.edge.recognizers.loading import load_model
-from edgefer.export.extraction import Encoder, Example
+from edgefer.edge.models.loading import load_model
+from edgefer.export.features.extraction import Encoder, Example
 from edgefer.export.settings import Setting
 
 Settings: TypeAlias = Mapping[str, Any]

@@ -1,8 +1,12 @@
 """All recipes, by name."""
 
-from edgefer.edge.errors import UsageError
-from edgefer.export.recipes import bilstm, cnn, fusion, geometry, siamese, texture
+from edgefer.edge.core.errors import UsageError
+from edgefer.export.recipes import geometry, texture
+from edgefer.export.recipes.bilstm import recipe as bilstm
+from edgefer.export.recipes.cnn import recipe as cnn
+from edgefer.export.recipes.fusion import recipe as fusion
 from edgefer.export.recipes.recipe import Recipe
+from edgefer.export.recipes.siamese import recipe as siamese
 
 _ALL: tuple[Recipe, ...] = (
     *geometry.RECIPES,

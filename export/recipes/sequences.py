@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from edgefer.edge.arrays import Array, Points
-from edgefer.edge.errors import DatasetError
-from edgefer.edge.labels import NEUTRAL
-from edgefer.edge.recognizers.movement import MovementGauge
+from edgefer.edge.core.arrays import Array, Points
+from edgefer.edge.core.errors import DatasetError
+from edgefer.edge.core.labels import NEUTRAL
+from edgefer.edge.models.sequence.movement import MovementGauge
 
 
 def clip_ends(clips: Iterable[Points]) -> tuple[Points, Points, Array]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.arrays import Array
 from edgefer.edge.engines.engine import INT8
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.recognizers.loading import load_model
-from edgefer.edge.recognizers.photo import PhotoModel, shown_frames
-from edgefer.export.extraction import Example, labels_and_groups
+from edgefer.edge.models.loading import load_model
+from edgefer.edge.models.photo.base import PhotoModel, shown_frames
+from edgefer.export.features.extraction import Example, labels_and_groups
 from edgefer.export.recipes.recipe import Recipe, Scorer
 
 FRAMES_PER_CLIP = 8

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.arrays import Array
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.faces.cutting import FaceCutter
-from edgefer.edge.recognizers.heads import load_head
-from edgefer.edge.recognizers.texture import describer
-from edgefer.edge.vectors import evenly
-from edgefer.export.extraction import Encoder, Example
-from edgefer.export.folds import held_out_fold
-from edgefer.export.heads import head_arrays, make_classifier
-from edgefer.export.kernel_heads import fit_radial, fit_sparse
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.vectors import evenly
+from edgefer.edge.faces.cropper import FaceCropper
+from edgefer.edge.models.heads import load_head
+from edgefer.edge.models.photo.texture import describer
+from edgefer.export.classical.folds import held_out_fold
+from edgefer.export.classical.heads import head_arrays, make_classifier
+from edgefer.export.classical.kernel_heads import fit_radial, fit_sparse
+from edgefer.export.classical.selection import held_out_figures
+from edgefer.export.features.extraction import Encoder, Example
 from edgefer.export.recipes.recipe import Settings, check_parity
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
-from edgefer.export.selection import held_out_figures
 from edgefer.export.settings import COST, NO, VARIANT, Setting, with_defaults
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class TextureRecipe(StillRecipe):
         artifact = Artifact(
             self.name, "texture", preprocessing={"descriptor": self.descriptor, **chosen}
         )
-        return StillEncoder(artifact, FaceCutter(chosen), describer(artifact.preprocessing))
+        return StillEncoder(artifact, FaceCropper(chosen), describer(artifact.preprocessing))
 
     def fit(
         self, examples: Sequence[Example], settings: Settings, encoder: Encoder | None

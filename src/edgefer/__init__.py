@@ -4,7 +4,11 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from edgefer.edge.errors import EdgeferError, ModelError, OutputError, SourceError, UsageError
+from edgefer.edge.core.errors import EdgeferError
+from edgefer.edge.core.errors import ModelError
+from edgefer.edge.core.errors import OutputError
+from edgefer.edge.core.errors import SourceError
+from edgefer.edge.core.errors import UsageError
 
 # onnxruntime reads this when it is imported, and otherwise uploads usage data.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -13,11 +17,15 @@ os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 if TYPE_CHECKING:
-    from edgefer.edge.clips import classify
-    from edgefer.edge.events import Event, events
-    from edgefer.edge.recognizer import Recognizer
-    from edgefer.edge.results import ClipResult, Face, Result, Stretch
-    from edgefer.edge.sources.frame import Frame
+    from edgefer.edge.pipeline.classify import classify
+    from edgefer.edge.pipeline.events import Event
+    from edgefer.edge.pipeline.events import events
+    from edgefer.edge.pipeline.recognizer import Recognizer
+    from edgefer.edge.core.results import ClipResult
+    from edgefer.edge.core.results import Face
+    from edgefer.edge.core.results import Result
+    from edgefer.edge.core.results import Stretch
+    from edgefer.edge.core.frame import Frame
     from edgefer.edge.sources.opening import frames
 
 __all__ = [
@@ -40,15 +48,15 @@ __all__ = [
 
 # Loaded on first use, so that `edgefer --help` does not wait for NumPy, OpenCV and onnxruntime.
 _HOMES = {
-    "ClipResult": "results",
-    "Event": "events",
-    "Face": "results",
-    "Frame": "sources.frame",
-    "Recognizer": "recognizer",
-    "Result": "results",
-    "Stretch": "results",
-    "classify": "clips",
-    "events": "events",
+    "ClipResult": "core.results",
+    "Event": "pipeline.events",
+    "Face": "core.results",
+    "Frame": "core.frame",
+    "Recognizer": "pipeline.recognizer",
+    "Result": "core.results",
+    "Stretch": "core.results",
+    "classify": "pipeline.classify",
+    "events": "pipeline.events",
     "frames": "sources.opening",
 }
 

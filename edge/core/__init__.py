@@ -1,0 +1,1 @@
+"""Errors, limits, records and small helpers that every other package uses."""

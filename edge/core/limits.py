@@ -1,0 +1,21 @@
+"""Defaults and limits that both the command line and the library state."""
+
+DEFAULT_MAX_FACES = 32
+MAX_FACES = 256
+MAX_THREADS = 64
+MAX_PIXELS = 1 << 27
+MAX_SIDE = 32000  # OpenCV warps address pixels with 16 bits
+PICTURE_LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels, and {MAX_SIDE} pixels a side"
+MAX_CLIP_S = 24 * 3600
+MAX_FILE_BYTES = 1 << 30
+"""Of a file that is read whole: a photo, a table, a network, or an unpacked artifact."""
+MIN_SIZE, MAX_SIZE = 16, 8192
+MAX_FACE_SIZE = 1024
+ASSUMED_FPS = 30.0
+"""The frame rate of frames that come without times."""
+ENGINES = ("onnx", "litert")
+PRECISIONS = ("float", "int8")
+
+
+def is_too_large(height: float, width: float) -> bool:
+    return height * width > MAX_PIXELS or max(height, width) > MAX_SIDE

@@ -1,0 +1,1 @@
+"""Detectors, which propose where faces are."""

@@ -1,0 +1,1 @@
+"""Landmarkers, which confirm a face and place its 68 points."""

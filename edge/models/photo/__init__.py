@@ -1,0 +1,1 @@
+"""Models that read one picture of a face."""

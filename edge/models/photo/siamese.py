@@ -1,0 +1,70 @@
+"""`siamese`: a face is compared with each expression's references, by that expression's head."""
+
+import numpy as np
+
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.cropper import FaceCropper
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.model import Follower
+from edgefer.edge.models.photo.base import PhotoModel
+
+HOLD_S = 0.3
+
+
+def similarities(differences: Array, weights: Array, bias: Array) -> Array:
+    """A head: one dense unit on the absolute difference of two embeddings, and a sigmoid."""
+    logits = np.einsum("...f,...f->...", np.abs(differences), weights) + bias
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+class SiameseModel(PhotoModel):
+    """Each expression scores its share of matching references. Without a match, all score zero."""
+
+    undecided = "the face matches no reference"
+
+    def __init__(self, artifact: Artifact, engine: Engine) -> None:
+        super().__init__(artifact, engine)
+        self._cut = FaceCropper({"size": artifact.preprocessing["backbone_size"]})
+        self._backbone, arrays = engine.load(artifact, "backbone"), artifact.arrays
+        self._references = arrays["references"].astype(np.float32)
+        owners = arrays["reference_labels"]
+        self._head = arrays["weights"][owners], arrays["bias"][owners]
+        self._thresholds = arrays["thresholds"][owners]
+        membership = np.equal.outer(np.arange(len(self.labels)), owners)
+        self._means = membership / membership.sum(axis=1, keepdims=True)
+        # Small enough never to outweigh one match.
+        self._tie_break = 0.5 / np.bincount(owners).max() ** 2
+
+    def encode(self, face: SeenFace) -> Array:
+        return self._backbone(self._cut(face)[None])
+
+    def score(self, encoded: Array) -> Array:
+        alike = similarities(self._references - encoded, *self._head)
+        matches = alike > self._thresholds
+        votes: Array = self._means @ (matches * (1 + self._tie_break * alike))
+        return votes / votes.sum() if matches.any() else votes
+
+    def score_photo(self, features: Array) -> Array | None:
+        return features if features.any() else None
+
+    def score_clip(self, features: Array, times_s: Array) -> Array | None:
+        matched = features[features.any(axis=1)]
+        return super().score_clip(matched, times_s) if len(matched) else None
+
+    def follow(self) -> Follower:
+        return _Holding()
+
+
+class _Holding(Follower):
+    """A face near the thresholds would otherwise lose its label on every other frame."""
+
+    def __init__(self) -> None:
+        self._scores: Array | None = None
+        self._matched_s = 0.0
+
+    def update(self, features: Array, time_s: float) -> Array | None:
+        if features.any():
+            self._scores, self._matched_s = features, time_s
+        return self._scores if time_s - self._matched_s <= HOLD_S else None

@@ -1,0 +1,84 @@
+"""`hog-svm`, `lbp-svm`, `glcm-svm` and `lpq-src`: a classifier on a descriptor of the face."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import cv2
+import numpy as np
+
+from edgefer import kernels
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.vectors import softmax
+from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.cropper import FaceCropper
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.heads import load_head
+from edgefer.edge.models.photo.base import PhotoModel
+
+ORB_POINTS = 200
+LEVELS = 15
+_LBP, _LPQ = kernels.lbp_filters(), kernels.lpq_filters()
+_TEN_BINS = kernels.uniform_bins(rotation_invariant=True)
+_59_BINS = kernels.uniform_bins(rotation_invariant=False)
+_ALL_CODES = np.arange(256, dtype=np.uint8)
+_LEVEL_OF_CODE = np.rint(_TEN_BINS / _TEN_BINS.max() * (LEVELS - 1)).astype(np.uint8)
+_OFFSETS = kernels.cooccurrence_offsets([1, 2, 3])
+
+
+def describer(settings: Mapping[str, Any]) -> Callable[[Image], Array]:
+    """From a cut face to its descriptor; for training and for use.
+
+    The survey describes the face as a whole. The default variant describes each cell of a grid,
+    since an expression is a matter of where the texture is.
+    """
+    describe = {"hog": _hog, "lbp": _lbp, "glcm": _glcm, "lpq": _lpq}[settings["descriptor"]]
+    return lambda face: describe(face, settings["grid"]).ravel()
+
+
+def _hog(face: Image, grid: int) -> Array:
+    return kernels.hog(face, cell=len(face) // grid)
+
+
+def _lbp(face: Image, grid: int) -> Array:
+    codes = kernels.pattern_codes(face, _LBP)
+    shares = kernels.code_histograms(codes, _TEN_BINS if grid == 1 else _59_BINS, grid)
+    points = cv2.ORB.create(ORB_POINTS).detectAndCompute(face, None)[1]
+    pooled = np.zeros(32) if points is None else points.mean(axis=0) / 255
+    return np.concatenate([_evened(shares, grid).ravel(), pooled], dtype=np.float32)
+
+
+def _glcm(face: Image, grid: int) -> Array:
+    if grid == 1:
+        levels = cv2.LUT(kernels.pattern_codes(face, _LBP), _LEVEL_OF_CODE)
+        figures = kernels.cooccurrence_statistics(levels, _OFFSETS, LEVELS)
+        return np.stack([figures.mean(axis=0), figures.std(axis=0)])
+    levels = cv2.normalize(face, np.empty_like(face), 0, LEVELS - 1, cv2.NORM_MINMAX)
+    cells = [cell for row in np.split(levels, grid) for cell in np.split(row, grid, axis=1)]
+    figures = np.array([kernels.cooccurrence_statistics(c, _OFFSETS[4:8], LEVELS) for c in cells])
+    return np.asarray(np.sign(figures) * np.sqrt(np.abs(figures)))
+
+
+def _lpq(face: Image, grid: int) -> Array:
+    return _evened(
+        kernels.code_histograms(kernels.pattern_codes(face, _LPQ), _ALL_CODES, grid), grid
+    )
+
+
+def _evened(shares: Array, grid: int) -> Array:
+    """A small cell's counts are noisy in proportion to their root."""
+    return shares if grid == 1 else np.sqrt(shares)
+
+
+class TextureModel(PhotoModel):
+    def __init__(self, artifact: Artifact, engine: Engine) -> None:
+        super().__init__(artifact, engine)
+        settings = artifact.preprocessing
+        self._cut, self._describe = FaceCropper(settings), describer(settings)
+        self._head = load_head(settings["head"], artifact.arrays)
+
+    def encode(self, face: SeenFace) -> Array:
+        return self._describe(self._cut(face))
+
+    def score(self, encoded: Array) -> Array:
+        return softmax(self._head(encoded))

@@ -1,0 +1,1 @@
+"""Models that read how a face moves."""

@@ -1,0 +1,1 @@
+"""The runtime of `hoghof-svm`, `vgg-lstm` and `fusion`."""

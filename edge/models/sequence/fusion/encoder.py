@@ -1,0 +1,140 @@
+"""A clip as 16 steps of HOG, HOF and backbone features; for training and for use."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.vectors import unit
+from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.alignment import LANDMARK_COUNT, CropBox, aligned_box, upright_shape
+from edgefer.edge.faces.crop import crop
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.sequence.movement import MovementGauge
+from edgefer.kernels import flow_histograms, gradient_histograms
+
+STEPS = 16
+PAPER_FIRST_FRAME = 26
+SIDE = 64
+# Brows, lids, nose wings, lips and chin; and for HOG inner brows, upper lids and lips.
+HOF_POINTS = np.array([18, 21, 22, 25, 37, 44, 41, 46, 31, 35, 48, 54, 51, 57, 62, 8])
+HOG_POINTS = np.array([21, 22, 37, 44, 48, 54, 51, 57])
+HOF_BINS, HOG_BINS = 12, 8
+HOF_RADIUS, HOG_RADIUS = 4, 6
+HOF_LENGTH = STEPS * len(HOF_POINTS) * HOF_BINS
+NEAR_PEAK = 0.7
+# Speech moves the face at no fixed step, so the default adds this much of the mean to each step.
+MEAN_WEIGHT = 2
+
+
+class ClipEncoder:
+    """Histograms are computed once, as each frame comes; the backbone sees only the chosen frames.
+
+    A frame keeps the flow histograms summed since the face appeared. The flow between any two
+    frames is then a difference, whatever the frame rate and whichever frames were left out.
+    """
+
+    keeps_pictures = False
+
+    def __init__(self, artifact: Artifact, engine: Engine) -> None:
+        self.artifact, settings = artifact, artifact.preprocessing
+        self._as_paper = settings["variant"] == "paper"
+        self.has_histograms: bool = settings["histograms"]
+        self._size: int = settings.get("backbone_size", 0)
+        self._backbone = engine.load(artifact, "backbone") if self._size else None
+        self._record = np.dtype(
+            [
+                ("landmarks", "f4", (LANDMARK_COUNT, 2)),
+                ("flow", "f8", (len(HOF_POINTS) * HOF_BINS,)),
+                ("gradients", "f4", (len(HOG_POINTS), HOG_BINS)),
+                ("face", "u1", (self._size, self._size)),
+            ]
+        )
+
+    def describe(self, seen: SeenFace) -> Array:
+        image, landmarks, memory = seen.image, seen.landmarks, seen.memory
+        record, (centre, axis) = np.zeros((), self._record), aligned_box(landmarks)
+        record["landmarks"] = landmarks
+        if self._size:
+            record["face"] = crop(image, CropBox(centre, axis), self._size)
+        if self.has_histograms:
+            # Aligned, so that the head's movement is no flow; and large enough for the chin.
+            box = CropBox(centre + 0.05j * axis, 1.1 * axis)
+            face, points = crop(image, box, SIDE), (box.to_square(landmarks) + 0.5) * SIDE - 0.5
+            record["gradients"] = gradient_histograms(
+                face, points[HOG_POINTS], radius=HOG_RADIUS, bins=HOG_BINS
+            )
+            if memory:
+                record["flow"] = memory["flow"] + _flow_between(
+                    memory["face"], face, memory["points"]
+                )
+            memory.update(face=face, points=points[HOF_POINTS], flow=record["flow"])
+        return record
+
+    def summarize(self, features: Array, times_s: Array) -> Array:
+        """One record: `moves`, `onset` and `peak` shapes, `hog_hof`, and the backbone's `steps`."""
+        shapes = upright_shape(features["landmarks"])
+        gauge = MovementGauge(shapes[0])
+        places = (
+            _paper_places(len(shapes)) if self._as_paper else _moving_places(gauge.signals(shapes))
+        )
+        hog_hof = self._histograms(features, places) if self.has_histograms else np.empty(0)
+        steps = np.empty(0)
+        if self._backbone:
+            frames, order = np.unique(np.rint(places[1:]).astype(int), return_inverse=True)
+            steps = np.stack([self._backbone(face[None]) for face in features["face"][frames]])[
+                order
+            ]
+        ends = gauge.ends(shapes)
+        parts: dict[str, Any] = {
+            "moves": ends.moves,
+            "onset": ends.onset,
+            "peak": ends.peak,
+            "hog_hof": hog_hof,
+            "steps": steps,
+        }
+        return np.array(
+            tuple(parts.values()), [(name, "f4", np.shape(v)) for name, v in parts.items()]
+        )
+
+    def _histograms(self, features: Array, places: Array) -> Array:
+        """The paper's 4,096 values: HOF for each of the 16 steps, then HOG at the end of each."""
+        hof = np.sqrt(np.diff(_between(features["flow"], places), axis=0).clip(0))
+        hog = unit(_between(features["gradients"], places[1:]), axis=-1).reshape(STEPS, -1)
+        weight = 0 if self._as_paper else MEAN_WEIGHT
+        return np.concatenate(
+            [unit(part + weight * part.mean(axis=0)).ravel() for part in (hof, hog)]
+        )
+
+
+def _flow_between(before: Image, after: Image, points: Array) -> Array:
+    flow = cv2.calcOpticalFlowFarneback(
+        before, after, np.empty((SIDE, SIDE, 2), np.float32), 0.5, 2, 9, 2, 5, 1.1, 0
+    )
+    return flow_histograms(flow, points, radius=HOF_RADIUS, bins=HOF_BINS).ravel()
+
+
+def _paper_places(frames: int) -> Array:
+    """Frames 26 to 42; in a clip that ends before those, 17 places spread over all of it."""
+    if frames > PAPER_FIRST_FRAME + STEPS:
+        return PAPER_FIRST_FRAME + np.arange(STEPS + 1.0)
+    return np.linspace(0, frames - 1, STEPS + 1)
+
+
+def _moving_places(signals: Array) -> Array:
+    """17 fractional frame numbers with equal movement between them, up to the face's last peak."""
+    departures = np.linalg.norm(signals - signals[0], axis=1)
+    last = np.flatnonzero(departures >= NEAR_PEAK * departures.max())[-1]
+    strides = np.linalg.norm(np.diff(signals[: last + 1], axis=0), axis=1) + 1e-6
+    travelled = np.concatenate([[0], np.cumsum(strides)])
+    return np.asarray(
+        np.interp(np.linspace(0, travelled[-1], STEPS + 1), travelled, np.arange(last + 1))
+    )
+
+
+def _between(rows: Array, places: Array) -> Array:
+    """Rows at fractional places."""
+    before, after = rows[np.floor(places).astype(int)], rows[np.ceil(places).astype(int)]
+    return np.asarray(before + (after - before) * (places % 1).reshape(-1, *[1] * (rows.ndim - 1)))

@@ -1,0 +1,72 @@
+"""Where the preview listens, and whom it answers."""
+
+import hmac
+import ipaddress
+import re
+import secrets
+import socket
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from edgefer.edge.core.errors import UsageError
+
+DEFAULT_PORT = 8420
+SHORTEST_TOKEN = 8
+_HOST_AND_PORT = re.compile(
+    r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[\w.-]*))(?::(?P<port>\d{1,5}))?"
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    host: str
+    port: int
+    token: str | None = field(repr=False)
+    made_token: bool = False
+
+    def allows_host(self, header: str) -> bool:
+        """A page that points its own name at this device (DNS rebinding) still sends that name."""
+        match = _HOST_AND_PORT.fullmatch(header.lower())
+        name = (match["six"] or match["name"]) if match else ""
+        if _is_loopback(name) or _is_loopback(self.host):
+            return _is_loopback(name)
+        own = socket.gethostname().lower()
+        names = {self.host, own, *(f"{own}.{home}" for home in ("local", "lan", "home.arpa"))}
+        return _as_address(name) is not None or name in names
+
+    def allows_token(self, offered: str) -> bool:
+        return self.token is None or hmac.compare_digest(offered.encode(), self.token.encode())
+
+    def link(self, port: int) -> str:
+        """For the log; a token of the user's own is not written there."""
+        address = _as_address(self.host)
+        host = f"{socket.gethostname()}.local" if address and address.is_unspecified else self.host
+        token = quote(self.token or "") if self.made_token else "YOUR-TOKEN"
+        query = f"?token={token}" if self.token else ""
+        return f"http://{f'[{host}]' if ':' in host else host}:{port}/{query}"
+
+
+def parse_access(address: str | None, token: str | None) -> Access:
+    """An address that others can reach always gets a token: the given one, or a random one."""
+    text = f":{address}" if address and address.isdecimal() else address or ""
+    match = _HOST_AND_PORT.fullmatch(text.lower())
+    if match is None or int(match["port"] or 0) > 65535:
+        raise UsageError(f"--preview-address must be PORT, HOST or HOST:PORT, not {address}")
+    if token is not None and len(token) < SHORTEST_TOKEN:
+        raise UsageError(f"--preview-token needs at least {SHORTEST_TOKEN} characters")
+    host, port = match["six"] or match["name"] or "127.0.0.1", int(match["port"] or DEFAULT_PORT)
+    if token is None and not _is_loopback(host):
+        return Access(host, port, secrets.token_urlsafe(16), made_token=True)
+    return Access(host, port, token)
+
+
+def _as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def _is_loopback(name: str) -> bool:
+    address = _as_address(name)
+    return address.is_loopback if address else name == "localhost"

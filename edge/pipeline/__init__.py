@@ -1,0 +1,1 @@
+"""From frames to results: recognition, smoothing, clips and events."""

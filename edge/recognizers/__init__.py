@@ -1,1 +1,0 @@
-"""The runtime side of each recipe: from a face to expression scores."""

@@ -1,0 +1,1 @@
+"""USB, Raspberry Pi and Jetson cameras."""

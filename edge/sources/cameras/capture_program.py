@@ -1,0 +1,106 @@
+"""Reading raw frames from a capture program."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.errors import SourceError
+from edgefer.edge.sources import live
+
+PIXELS_FD = "{fd}"
+POLL_S = 0.2
+LOG_TAIL_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class CaptureProgram:
+    """A program that writes frames of a fixed size, one after another.
+
+    Attributes:
+        command: Its words. If one holds `PIXELS_FD`, frames come through a pipe with that number,
+            and standard output is only a log.
+        advice: What to tell the user, by the lower-case text in the log that calls for it.
+    """
+
+    name: str
+    command: list[str]
+    frame_bytes: int
+    fps: float
+    decode: Callable[[Array], Image]
+    advice: Mapping[str, str]
+
+    def feed(self) -> live.Feed:
+        with ExitStack() as stack:
+            child, pixels, messages = self._start(stack)
+            tail, watched = b"", [pixels, messages]
+            frame, filled = np.empty(self.frame_bytes, np.uint8), 0
+            deadline = time.monotonic() + live.START_S + 1 / self.fps
+            while watched:
+                ready = select.select(watched, [], [], POLL_S)[0]
+                if messages in ready:
+                    text = os.read(messages, LOG_TAIL_BYTES)
+                    tail = (tail + text)[-LOG_TAIL_BYTES:]
+                    if not text:
+                        watched.remove(messages)
+                if pixels in ready:
+                    count = os.readv(pixels, [frame[filled:].data])
+                    filled += count
+                    if not count:
+                        watched.remove(pixels)
+                if filled == self.frame_bytes:
+                    yield self.decode(frame)
+                    frame, filled = np.empty_like(frame), 0
+                    deadline = time.monotonic() + live.STALL_S + 1 / self.fps
+                # rpicam-vid retries a silent sensor for ever, so the deadline has to be ours.
+                elif time.monotonic() > deadline:
+                    raise self._failure("gives no frames; check the camera's cable", tail)
+                elif pixels not in ready:
+                    yield None
+            _stop(child)
+            raise self._failure(f"stopped with status {child.returncode}", tail)
+
+    def _start(self, stack: ExitStack) -> tuple[subprocess.Popen[bytes], int, int]:
+        (pixels, pixels_end), (messages, messages_end) = os.pipe(), os.pipe()
+        own_pipe = any(PIXELS_FD in word for word in self.command)
+        try:
+            child = subprocess.Popen(
+                [word.replace(PIXELS_FD, str(pixels_end)) for word in self.command],
+                stdin=subprocess.DEVNULL,
+                stdout=messages_end if own_pipe else pixels_end,
+                stderr=messages_end,
+                pass_fds=[pixels_end] if own_pipe else [],
+            )
+            stack.callback(_stop, child)
+        except OSError as error:
+            raise self._failure(f"cannot start: {error.strerror}", b"") from error
+        finally:
+            for ours, theirs in ((pixels, pixels_end), (messages, messages_end)):
+                os.close(theirs)
+                # Closed before the wait for the child, which may be blocked in a write.
+                stack.callback(os.close, ours)
+        return child, pixels, messages
+
+    def _failure(self, what: str, tail: bytes) -> SourceError:
+        text = tail.decode(errors="replace").strip()
+        for sign, advice in self.advice.items():
+            if sign in text.lower():
+                return SourceError(f"{self.name}: {advice}")
+        last_words = f" ({text.splitlines()[-1][:200]})" if text else ""
+        return SourceError(f"{self.name}: {self.command[0]} {what}{last_words}")
+
+
+def _stop(child: subprocess.Popen[bytes]) -> None:
+    child.send_signal(signal.SIGINT)
+    try:
+        child.wait(1.5)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()

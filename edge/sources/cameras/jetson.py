@@ -1,0 +1,54 @@
+"""Jetson CSI cameras, through `gst-launch-1.0`. pip's OpenCV has no GStreamer."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import cv2
+
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.sources.cameras.capture_program import PIXELS_FD, CaptureProgram
+from edgefer.edge.sources.live import Feed
+from edgefer.edge.sources.source import View
+
+PROGRAM = "gst-launch-1.0"
+ADVICE = {
+    "no element": "no camera was found; connect one, or try --demo",
+    "no cameras available": "it is not connected; check its cable, and its overlay in jetson-io",
+    "invalid camera device": "there is no such camera; try a lower number",
+    "failed to create capturesession": "it is busy; stop the other program that uses it",
+    "failed to create cameraprovider": "nvargus-daemon is not running; start it with systemctl",
+}
+
+
+@dataclass(frozen=True)
+class JetsonCamera:
+    number: int
+
+    def __str__(self) -> str:
+        return f"Jetson camera {self.number}"
+
+    def feed(self, name: str, view: View) -> Feed:
+        # The sensor is read at 16:9, and nvvidconv would stretch faces into any other shape.
+        # So the picture is scaled to cover the wanted size, and its middle is cut out.
+        wanted_width, wanted_height = view.camera_size
+        units = -(-max(wanted_width * 9, wanted_height * 16) // (32 * 9))
+        width, height = 32 * units, 18 * units
+        sensor = "width=1280,height=720" if width <= 1280 else "width=1920,height=1080"
+        rate = Fraction(view.camera_fps).limit_denominator(1001)
+        # The plugin prints to standard output, so the pixels get a pipe of their own.
+        command = (
+            f"{PROGRAM} -q nvarguscamerasrc sensor-id={self.number} ! video/x-raw(memory:NVMM),"
+            f"{sensor},framerate={rate.numerator}/{rate.denominator},format=NV12 ! nvvidconv ! "
+            f"video/x-raw,width={width},height={height},format=BGRx ! "
+            f"fdsink fd={PIXELS_FD} sync=false"
+        ).split()
+        left, top = (width - wanted_width) // 2, (height - wanted_height) // 2
+
+        def decode(frame: Array) -> Image:
+            middle = frame.reshape(height, width, 4)[top:, left:][:wanted_height, :wanted_width]
+            return cv2.cvtColor(
+                middle, cv2.COLOR_BGRA2BGR if view.wants_colour() else cv2.COLOR_BGRA2GRAY
+            )
+
+        frame_bytes = width * height * 4
+        return CaptureProgram(name, command, frame_bytes, view.camera_fps, decode, ADVICE).feed()

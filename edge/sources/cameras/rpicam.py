@@ -1,0 +1,83 @@
+"""Raspberry Pi CSI cameras, through `rpicam-vid`. OpenCV opens them but gets no frame."""
+
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+import cv2
+
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.errors import SourceError
+from edgefer.edge.sources import live
+from edgefer.edge.sources.cameras.capture_program import CaptureProgram
+from edgefer.edge.sources.source import View
+
+PROGRAMS = ("rpicam-vid", "libcamera-vid")
+# Rows are padded to 64 bytes up to the Pi 4 and to 128 on the Pi 5; at these widths neither pads.
+ROW_ALIGNMENT = 128
+# Left to itself, a small request makes the sensor crop to its centre.
+FULL_VIEW_MODES = {"imx219": (1640, 1232), "imx708": (2304, 1296), "imx477": (2028, 1520)}
+FULL_VIEW_FPS = 40
+ADVICE = {
+    "failed to acquire camera": "it is busy; stop the other program that uses it",
+    "no cameras available": "it is not connected; check its cable",
+    "selected camera is not available": "it is not connected; check its cable",
+}
+
+
+@dataclass(frozen=True)
+class PiCamera:
+    program: str
+    number: int
+    sensor: str
+
+    def __str__(self) -> str:
+        return f"Raspberry Pi camera {self.number} ({self.sensor})"
+
+    def feed(self, name: str, view: View) -> live.Feed:
+        wanted_width, wanted_height = view.camera_size
+        width = -(-wanted_width // ROW_ALIGNMENT) * ROW_ALIGNMENT
+        height = 2 * round(wanted_height * width / wanted_width / 2)
+        command = (
+            f"{self.program} -t 0 -n --camera {self.number} --width {width} --height {height} "
+            f"--framerate {view.camera_fps:g} --codec yuv420 --flush -v 0 -o -"
+        ).split()
+        mode = FULL_VIEW_MODES.get(self.sensor.partition("_")[0])
+        # Under 1/12 of the mode's width, the Pi 5 scales in software and doubles the row length.
+        if mode and mode[0] / 12 < width <= mode[0] and view.camera_fps <= FULL_VIEW_FPS:
+            command += ["--mode", f"{mode[0]}:{mode[1]}"]
+
+        def decode(frame: Array) -> Image:
+            image = frame[: width * height].reshape(height, width)
+            if view.wants_colour():
+                blue, red = frame[width * height :].reshape(2, height // 2, width // 2)
+                chroma = [cv2.resize(plane, (width, height)) for plane in (red, blue)]
+                # These frames are full-range, and OpenCV's I420 conversion would clip them.
+                image = cv2.cvtColor(cv2.merge([image, *chroma]), cv2.COLOR_YCrCb2BGR)
+            return (
+                image
+                if (width, height) == view.camera_size
+                else cv2.resize(image, view.camera_size)
+            )
+
+        frame_bytes = width * height * 3 // 2
+        return CaptureProgram(name, command, frame_bytes, view.camera_fps, decode, ADVICE).feed()
+
+
+def pi_cameras() -> list[PiCamera]:
+    program = next(filter(shutil.which, PROGRAMS), None)
+    if program is None:
+        return []
+    try:
+        listing = subprocess.run(
+            [program, "--list-cameras"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=live.START_S,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SourceError(f"cannot list the cameras: {error}") from error
+    found = re.findall(r"^(\d+) : (\S+) \[", listing, re.MULTILINE)
+    return [PiCamera(program, int(number), sensor) for number, sensor in found]

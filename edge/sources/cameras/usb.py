@@ -1,0 +1,53 @@
+"""Live devices that OpenCV reads itself: USB cameras and network streams."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from edgefer.edge.core.errors import SourceError
+from edgefer.edge.sources import live
+from edgefer.edge.sources.source import View
+
+
+@dataclass(frozen=True)
+class UsbCamera:
+    device: str | int
+    """A V4L2 device or, on other systems, OpenCV's own number."""
+
+    def __str__(self) -> str:
+        return f"USB camera {self.device}"
+
+    def feed(self, name: str, view: View) -> live.Feed:
+        device = self.device
+        if isinstance(device, str) and not Path(device).exists():
+            raise SourceError(f"{name}: there is no {device}; check that it is plugged in")
+        if isinstance(device, str) and not os.access(device, os.R_OK | os.W_OK):
+            raise SourceError(f"{name}: no permission for {device}; join the group video")
+        capture = cv2.VideoCapture(device, cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY)
+        if not capture.isOpened():
+            raise SourceError(f"{name}: cannot open {device}; it is busy, or no camera")
+        width, height = view.camera_size
+        if width * height > 640 * 480:  # more than USB 2 carries uncompressed at 30 fps
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+        capture.set(cv2.CAP_PROP_FPS, view.camera_fps)
+        return _read(
+            capture,
+            f"{name}: {device} gives no frames; it is busy, unplugged, or a CSI camera, "
+            "which needs rpicam-vid and --camera NUMBER",
+        )
+
+
+def _read(capture: cv2.VideoCapture, failure: str) -> live.Feed:
+    try:
+        while True:
+            delivered, image = capture.read()
+            if not delivered:
+                raise SourceError(failure)
+            yield image
+    finally:
+        capture.release()

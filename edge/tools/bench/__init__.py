@@ -1,0 +1,1 @@
+"""Timing models on this device."""

@@ -1,0 +1,1 @@
+"""`edgefer run`: from sources through the recognizer to the outputs."""

@@ -1,0 +1,1 @@
+"""Classifiers, feature selection and calibration that need no PyTorch."""

@@ -1,0 +1,71 @@
+"""Changes to training pictures that imitate real cameras and imperfect tracking."""
+
+import cmath
+from functools import cache
+
+import cv2
+import numpy as np
+
+from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.faces.alignment import CropBox
+
+
+def jittered(
+    pose: CropBox, rng: np.random.Generator, shift: float, zoom: float, roll: float
+) -> CropBox:
+    """`pose` moved by normal errors: in sides, in log scale and in radians."""
+    x, y, scale, angle = rng.standard_normal(4).tolist()
+    return CropBox(
+        pose.centre + pose.axis * complex(x, y) * shift,
+        pose.axis * cmath.exp(complex(scale * zoom, angle * roll)),
+    )
+
+
+@cache
+def _noise() -> Array:
+    return np.random.default_rng(0).standard_normal((512, 512), np.float32)
+
+
+def _noise_patch(rng: np.random.Generator, height: int, width: int) -> Array:
+    top, left = rng.integers(0, 512 - max(height, width), 2)
+    return _noise()[top : top + height, left : left + width]
+
+
+def degrade(image: Image, rng: np.random.Generator, strength: float = 1.0) -> Image:
+    """Random distance, blur, uneven light, exposure and sensor noise; `strength` is 0 to 1."""
+    height, width = image.shape
+    softness, lighting, exposure = (rng.random(3) / strength).tolist()
+    if softness < 0.2:
+        share = rng.uniform(0.4, 0.85)
+        small = cv2.resize(image, None, fx=share, fy=share)
+        image = cv2.resize(small, (width, height))
+    elif softness < 0.35:
+        across, down = rng.uniform(0.2, 1.3, 2)
+        image = cv2.GaussianBlur(image, (5, 5), sigmaX=across, sigmaY=down)
+    light = (image.astype(np.float32) / 255) ** float(np.exp(rng.normal(0, 0.3 * strength)))
+    if lighting < 0.5:
+        field = np.exp(0.35 * _noise_patch(rng, 3, 3))
+        light *= cv2.resize(field, (width, height))
+    gain, haze, grain = rng.random(3).tolist()
+    if exposure < 0.2:
+        light = (
+            light * (20 + 100 * gain) + 8 * haze + 2.5 * grain * _noise_patch(rng, height, width)
+        )
+    elif exposure < 0.7:
+        light = light * (130 + 180 * gain) + 70 * haze**2
+        light += 9 * grain**2 * _noise_patch(rng, height, width)
+    else:
+        light *= 255
+    return cv2.convertScaleAbs(np.maximum(light, 0))
+
+
+def cover(image: Image, filler: Image, rng: np.random.Generator, largest: float) -> Image:
+    """Hide a rectangle, up to `largest` of each side, behind the same part of `filler`."""
+    size = len(image)
+    height, width = rng.integers(size // 8, int(size * largest) + 1, 2)
+    top, left = rng.integers(0, (size - height + 1, size - width + 1))
+    covered = image.copy()
+    covered[top : top + height, left : left + width] = filler[
+        top : top + height, left : left + width
+    ]
+    return covered

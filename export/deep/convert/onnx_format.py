@@ -1,0 +1,129 @@
+"""PyTorch networks to compact ONNX files that every supported onnxruntime loads."""
+
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from onnxruntime import quantization
+from torch import Tensor, nn
+
+from edgefer.edge.core.arrays import Array
+
+IR_VERSION = 8  # the onnx package's own default is newer than any onnxruntime reads
+OPSET = 18
+MIN_NARROWED = 1024
+MIN_QUANTIZED = 16384
+_EXPORTING = threading.Lock()  # the exporter changes PyTorch's global state
+
+
+class _FromBytes(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        output: Tensor = self.network(pixels.float())
+        return output
+
+
+def to_onnx(network: nn.Module, sample: Array, *, any_size: bool = False) -> onnx.ModelProto:
+    """It takes uint8 pixels of shape (1, 1, height, width)."""
+    free = torch.export.Dim.AUTO
+    with _EXPORTING:
+        program = torch.onnx.export(
+            _FromBytes(network).eval(),
+            (torch.from_numpy(sample[None, None]),),
+            dynamic_shapes=({2: free, 3: free},) if any_size else None,
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    model.ir_version = IR_VERSION
+    # The exporter records stack traces, which hold paths of the machine that trained.
+    graph = model.graph
+    del graph.value_info[:]
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    return model
+
+
+def halved_onnx(model: onnx.ModelProto) -> bytes:
+    """Weights stored as float16, and widened on loading."""
+    return _narrowed(model, lambda values: (values.astype(np.float16), None))
+
+
+def int8_weights_onnx(model: onnx.ModelProto) -> bytes:
+    """Weights stored as int8 with a scale for each row, and widened on loading."""
+
+    def quantize(values: Array) -> tuple[Array, Array | None]:
+        # The small layers, depthwise ones among them, are the sensitive ones and save little.
+        if values.size < MIN_QUANTIZED or values.size < 32 * len(values):
+            return values.astype(np.float16), None
+        others = tuple(range(1, values.ndim))
+        scales = np.abs(values).max(axis=others, keepdims=True) / 127 + np.float32(1e-30)
+        return np.rint(values / scales).astype(np.int8), scales
+
+    return _narrowed(model, quantize)
+
+
+def _narrowed(
+    model: onnx.ModelProto, narrow: Callable[[Array], tuple[Array, Array | None]]
+) -> bytes:
+    model = onnx.load_from_string(model.SerializeToString())
+    graph = model.graph
+    for tensor in list(graph.initializer):
+        values, name = numpy_helper.to_array(tensor), tensor.name
+        if values.dtype == np.float32 and values.size >= MIN_NARROWED:
+            stored, scales = narrow(values)
+            tensor.CopyFrom(numpy_helper.from_array(stored, f"{name}.narrow"))
+            if scales is not None:
+                graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scale"))
+                parts = [f"{name}.whole", f"{name}.scale"]
+                graph.node.insert(0, helper.make_node("Mul", parts, [name]))
+                name = parts[0]
+            widen = helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, widen)
+    return bytes(model.SerializeToString())
+
+
+class _Samples:
+    def __init__(self, name: str, samples: Array) -> None:
+        self._inputs = ({name: sample[None, None]} for sample in samples)
+
+    def get_next(self) -> dict[str, Array] | None:
+        return next(self._inputs, None)
+
+
+def int8_onnx(model: onnx.ModelProto, samples: Array, *, float_output: bool = True) -> bytes:
+    """Static quantization, for convolutions. One scale cannot serve outputs of different kinds."""
+    heavy = [node.name for node in model.graph.node if node.op_type in ("Conv", "Gemm")]
+    return _quantized(
+        quantization.quantize_static,
+        model,
+        calibration_data_reader=_Samples(model.graph.input[0].name, samples),
+        op_types_to_quantize=["Conv", "Gemm", "Relu", "MaxPool"],
+        nodes_to_exclude=[heavy[0], heavy[-1]] if float_output else heavy[:1],
+    )
+
+
+def dynamic_int8_onnx(model: onnx.ModelProto) -> bytes:
+    """Dynamic quantization, for LSTMs and dense layers."""
+    return _quantized(quantization.quantize_dynamic, model, op_types_to_quantize=["LSTM", "MatMul"])
+
+
+def _quantized(quantize: Callable[..., None], model: onnx.ModelProto, **options: Any) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        onnx.save(model, source)
+        # x86 without VNNI adds pairs of products in 16 bits, which weights of full range overflow.
+        quantize(source, target, per_channel=True, reduce_range=True, **options)
+        return target.read_bytes()

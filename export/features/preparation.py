@@ -1,0 +1,79 @@
+"""A dataset made ready for a recipe or a model: read, checked, and its faces found."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from edgefer.edge.core.errors import DatasetError
+from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.choices import EMBEDDED, build_finder
+from edgefer.edge.models.model import Model
+from edgefer.export.datasets import ckplus
+from edgefer.export.datasets.dataset import Dataset
+from edgefer.export.datasets.reading import read_dataset
+from edgefer.export.features.extraction import Encoder, Example, Extractor
+from edgefer.export.recipes.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+
+class Preparation:
+    """Making one is quick, and refuses what cannot work; `examples` does the long work."""
+
+    def __init__(
+        self,
+        user: Recipe | Model | None,
+        data: Path,
+        settings: Mapping[str, Any],
+        exclude: Sequence[str],
+        *,
+        allow_files: bool = True,
+    ) -> None:
+        """A dataset's landmark files serve if no pixels are needed and no landmarker is named.
+
+        Without a `user`, the dataset is only read.
+        """
+        landmarker = settings["landmarker"]
+        self._front_end = settings["detector"], landmarker or EMBEDDED
+        kind = build_finder(Engine(), 1, *self._front_end).landmarker.kind
+        wants_files = allow_files and not ((user and user.reads_pixels) or landmarker)
+        if isinstance(user, Model):
+            wants_files &= user.artifact.accepts(ckplus.LANDMARKER)
+        dataset = read_dataset(data, landmark_files=wants_files)
+        if settings["part"]:
+            dataset = dataset.in_part(settings["part"])
+        if settings["cropped"] == "yes":
+            dataset = replace(dataset, samples=[replace(s, cropped=True) for s in dataset.samples])
+        self.dataset: Dataset = dataset.without(exclude)
+        self._needs_movement = bool(user and user.needs_movement)
+        if self._needs_movement and all(sample.is_photo for sample in self.dataset.samples):
+            raise DatasetError(
+                f"{data} holds photos, and this recipe reads movement; give it clips"
+            )
+        has_files = bool(self.dataset.samples[0].landmark_files)
+        self.landmarker_kind = ckplus.LANDMARKER if has_files else kind
+
+    def examples(self, encoder: Encoder | None, wanted: Sequence[int]) -> dict[int, Example]:
+        """The samples at the `wanted` positions, by position."""
+        dataset = self.dataset
+        counts = ", ".join(f"{count} {label}" for label, count in sorted(dataset.counts.items()))
+        log.info("%s: %s", dataset.layout, counts)
+        names_by_reason = defaultdict(list)
+        for name, reason in dataset.left_out.items():
+            names_by_reason[reason].append(name)
+        for reason, names in names_by_reason.items():
+            log.warning("left out %s and %d more: %s", names[0], len(names) - 1, reason)
+        extractor = Extractor(*self._front_end, encoder)
+        examples = list(map(self._checked, extractor.extract([dataset.samples[i] for i in wanted])))
+        for example in examples:
+            if example.problem:
+                log.warning("%s", example.problem)
+        return dict(zip(wanted, examples, strict=True))
+
+    def _checked(self, example: Example) -> Example:
+        if self._needs_movement and len(example.times_s) == 1:
+            return replace(example, problem=f"{example.sample.path}: one frame shows no movement")
+        return example

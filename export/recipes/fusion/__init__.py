@@ -1,0 +1,1 @@
+"""The `hoghof-svm`, `vgg-lstm` and `fusion` recipes."""

@@ -1,0 +1,65 @@
+"""From a dataset to an artifact."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.errors import DatasetError
+from edgefer.edge.device.board import usable_cores
+from edgefer.export.datasets.dataset import Dataset, Sample
+from edgefer.export.features.preparation import Preparation
+from edgefer.export.recipes.registry import find_recipe
+from edgefer.export.settings import DATA_SETTINGS, SEED, parse_settings
+
+
+def train(
+    recipe_name: str, data: Path, assignments: Sequence[str] = (), exclude: Sequence[str] = ()
+) -> Artifact:
+    recipe = find_recipe(recipe_name)
+    settings = parse_settings(assignments, {**recipe.settings, **SEED, **DATA_SETTINGS})
+    preparation = Preparation(recipe, data, settings, exclude)
+    # A dataset's own test part is never learned from, unless it is asked for by name.
+    if part := preparation.dataset.training_part:
+        preparation.dataset = preparation.dataset.in_part(part)
+    dataset = preparation.dataset
+    check_classes(dataset)
+    encoder = recipe.encoder(settings)
+    found = preparation.examples(encoder, range(len(dataset.samples))).values()
+    examples = [example for example in found if not example.problem]
+    used = replace(dataset, samples=[example.sample for example in examples])
+    if lost := set(dataset.labels) - set(used.labels):
+        raise DatasetError(
+            f"no sample of {', '.join(sorted(lost))} is usable; mend or --exclude it"
+        )
+    # On small matrices, threads cost more than they save.
+    with threadpool_limits(usable_cores() if recipe.uses_all_cores(settings) else 1, "blas"):
+        artifact = recipe.fit(examples, settings, encoder)
+    subjects = (
+        len({sample.subject for sample in used.samples}) if used.knows_subjects else "unknown"
+    )
+    split = f"inner hold-out, {'by subject' if used.knows_subjects else 'stratified'}"
+    card = {
+        "data": dataset.layout,
+        "terms": "Those of the training data. The embedded landmarker is not for commercial use.",
+        "samples": dict(sorted(used.counts.items())),
+        "unusable_samples": len(dataset.samples) - len(examples),
+        "subjects": subjects,
+        "split": split if "inner_accuracy" in artifact.card else "none; see `edgefer evaluate`",
+        "data_fingerprint": fingerprint(dataset.samples),
+    }
+    return replace(artifact, landmarker=preparation.landmarker_kind, card=card | artifact.card)
+
+
+def check_classes(dataset: Dataset) -> None:
+    if len(dataset.labels) < 2:
+        raise DatasetError(f"the data has one class, {dataset.labels[0]}; at least two are needed")
+
+
+def fingerprint(samples: Iterable[Sample]) -> str:
+    """Equal for the same samples, wherever their folder lies. It gives no name away."""
+    names = sorted((sample.path.name, sample.label, sample.subject or "") for sample in samples)
+    return hashlib.sha256(ascii(names).encode()).hexdigest()[:16]

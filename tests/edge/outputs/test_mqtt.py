@@ -1,0 +1,152 @@
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+from servers import MOSQUITTO, Mosquitto, free_port, listening
+from support import assert_one_line, cli, needs, records, running_cli, wait_until
+
+import edgefer
+from edgefer.edge.device.board import device_name
+from edgefer.edge.outputs import mqtt
+from edgefer.edge.outputs.broker import parse_broker
+
+pytestmark = needs(MOSQUITTO)
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path, "allow_anonymous true") as running:
+        yield running
+
+
+def test_events_state_and_discovery_of_two_devices(broker):
+    url = f"mqtt://127.0.0.1:{broker.port}"
+    with listening(broker.port) as heard:
+        runs = [
+            cli("run", "--demo", "--mqtt", url, "--device", name, "--events", "-") for name in "ab"
+        ]
+        wait_until(lambda: "offline" in heard["edgefer/b/availability"])
+    for name, finished in zip("ab", runs, strict=True):
+        assert (finished.returncode, finished.stderr) == (0, "")
+        expected = [{"device": name, **event} for event in records(finished.stdout)]
+        assert list(map(json.loads, heard[f"edgefer/{name}/events"])) == expected
+        assert heard[f"edgefer/{name}/availability"] == ["online", "offline"]
+        sensor = json.loads(heard[f"homeassistant/sensor/edgefer_{name}/expression/config"][0])
+        assert sensor["unique_id"] == f"edgefer_{name}_expression"
+        assert json.loads(heard[sensor["state_topic"]][-1]) == {"faces": 0, "label": None}
+
+
+def test_a_restarted_broker_gets_every_event_and_a_killed_device_goes_offline(
+    broker, standin, tmp_path
+):
+    standin("rpicam-vid", "demo")
+    log, url = tmp_path / "events.jsonl", f"mqtt://127.0.0.1:{broker.port}/home/hall"
+    options = ("--camera", 0, "--mqtt", url, "--device", "a", "--events", log)
+
+    def frames(lines):
+        return {json.loads(line)["frame"] for line in lines}
+
+    with listening(broker.port) as heard, running_cli("run", *options) as child:
+        wait_until(lambda: heard["home/hall/a/events"])
+        broker.stop()
+        before = len(log.read_text().splitlines())
+        wait_until(lambda: len(log.read_text().splitlines()) >= before + 2)
+        written = frames(log.read_text().splitlines())
+        broker.start()
+        wait_until(lambda: written <= frames(heard["home/hall/a/events"]))
+        assert heard["home/hall/a/availability"][-1] == "online"
+        child.send_signal(signal.SIGKILL)
+        wait_until(lambda: heard["home/hall/a/availability"][-1] == "offline")
+
+
+def test_the_queue_is_bounded_and_keeps_the_newest(tmp_path, monkeypatch, recognizer, faces):
+    monkeypatch.setattr(mqtt, "MAX_WAITING", 10)
+    monkeypatch.setattr(mqtt, "FAREWELL_S", 30)
+    broker, result = (
+        Mosquitto(tmp_path, "allow_anonymous true"),
+        recognizer.process(faces["neutral"]),
+    )
+    with broker, listening(broker.port) as heard:
+        broker.stop()
+        output = mqtt.MqttOutput(parse_broker(f"mqtt://127.0.0.1:{broker.port}", None), "a", None)
+        for number in range(100):
+            output.write(edgefer.Frame(faces["neutral"], "photo", number, 0, is_photo=True), result)
+        broker.start()
+        with pytest.raises(edgefer.OutputError, match="did not get 190 events"):
+            output.close()
+        wait_until(lambda: len(heard["edgefer/a/events"]) == 10)
+    assert json.loads(heard["edgefer/a/events"][0])["frame"] == 95
+
+
+def test_without_a_broker_the_run_goes_on_and_says_so():
+    finished = cli("run", "--demo", "--mqtt", f"mqtt://127.0.0.1:{free_port()}", "--jsonl", "-")
+    assert (finished.returncode, len(records(finished.stdout))) == (1, 240)
+    assert "cannot be reached" in finished.stderr
+
+
+@needs("openssl")
+def test_tls_and_credentials(tmp_path):
+    key, certificate, passwords = tmp_path / "key.pem", tmp_path / "ca.pem", tmp_path / "passwords"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
+    request += " -addext subjectAltName=DNS:localhost"
+    subprocess.run(
+        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    subprocess.run(["mosquitto_passwd", "-c", "-b", passwords, "pi", "hunter/2"], check=True)
+
+    def log_in(client):
+        client.tls_set(certificate)
+        client.username_pw_set("pi", "hunter/2")
+
+    def run(account, *options, **environment):
+        url = f"mqtts://{account}@localhost:{broker.port}"
+        return cli(
+            "run",
+            "--demo",
+            "--frames",
+            5,
+            "--mqtt",
+            url,
+            "--device",
+            "a",
+            *options,
+            env=os.environ | environment,
+        )
+
+    settings = (f"certfile {certificate}", f"keyfile {key}", f"password_file {passwords}")
+    with Mosquitto(tmp_path, *settings) as broker, listening(broker.port, log_in) as heard:
+        untrusted, wrong = run("pi:hunter%2F2"), run("pi:hunter3", "--mqtt-ca", certificate)
+        assert not heard
+        assert run("pi:hunter%2F2", "--mqtt-ca", certificate).returncode == 0
+        assert run("pi", "--mqtt-ca", certificate, EDGEFER_MQTT_PASSWORD="hunter/2").returncode == 0
+        wait_until(lambda: len(heard["edgefer/a/events"]) == 4)
+    for finished, cause in ((untrusted, "certificate"), (wrong, "password")):
+        assert finished.returncode == 1
+        assert cause in finished.stderr
+        assert "hunter" not in finished.stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["http://127.0.0.1"],
+        ["mqtt://pi:hunter/2@127.0.0.1"],
+        ["mqtt://127.0.0.1/a/+"],
+        ["mqtt://127.0.0.1", "--device", "a/#"],
+        ["mqtt://127.0.0.1", "--mqtt-ca", "ca.pem"],
+    ],
+)
+def test_wrong_addresses_and_names_are_refused(options):
+    finished = cli("run", "--demo", "--mqtt", *options)
+    assert_one_line(finished, 2, "--")
+    assert "hunter" not in finished.stderr
+
+
+def test_clones_and_second_cameras_get_their_own_names(monkeypatch):
+    names = set()
+    for serial in ("1", "2"):
+        monkeypatch.setattr("edgefer.edge.device.board.system_file", lambda _, own=serial: own)
+        names |= {device_name(camera, ()) for camera in ("0", "0", "1")}
+    assert len(names) == 4

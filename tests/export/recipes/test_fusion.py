@@ -1,0 +1,160 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import assert_one_line, cli, deep, empty, placed, play
+
+import edgefer
+from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.sequence.fusion import encoder as clip_encoder
+from edgefer.edge.models.sequence.fusion.model import compact_bilinear
+from edgefer.edge.tools.bench import timing
+from edgefer.export.evaluation.evaluate import evaluate
+from edgefer.export.recipes.training import train
+from edgefer.export.recipes.untrained import make_untrained
+
+SETUPS = {
+    "hoghof-svm": ("hoghof-svm", []),
+    "hoghof-svm as the paper": ("hoghof-svm", ["variant=paper"]),
+    "vgg-lstm": ("vgg-lstm", []),
+    "fusion": ("fusion", []),
+    "bilinear fusion": ("fusion", ["fusion=bilinear"]),
+}
+
+
+@pytest.fixture(
+    scope="module", params=[n if "svm" in n else pytest.param(n, marks=deep) for n in SETUPS]
+)
+def trained(request, clips):
+    recipe, settings = SETUPS[request.param]
+    return edgefer.Recognizer(train(recipe, clips, settings))
+
+
+@pytest.fixture(scope="module")
+def hoghof(clips):
+    return edgefer.Recognizer(train("hoghof-svm", clips))
+
+
+def test_clips_are_named_and_the_artifact_is_small(trained, demo):
+    labels = [edgefer.classify(demo[start : start + 18], trained).label for start in (16, 76, 136)]
+    assert labels == ["happiness", "surprise", "anger"]
+    assert len(trained.model.artifact.to_bytes()) < 5e6
+
+
+def test_short_slow_and_broken_clips_give_sound_results(trained, demo):
+    smile = demo[16:34]
+    for clip in (
+        smile[::4],
+        [smile[0], smile[-1]],
+        [frame for frame in smile[::2] for _ in range(4)],
+        smile[:8] + [empty()] * 3 + smile[11:],
+        [frame[:, 290:] for frame in smile],
+    ):
+        result = edgefer.classify(clip, trained)
+        assert result.label == "happiness"
+        assert sum(result.scores.values()) == pytest.approx(1)
+    for clip in (smile[:1], smile[:1] * 30):
+        assert "does not move" in edgefer.classify(clip, trained).reason
+
+
+def test_live_each_frame_is_described_once(hoghof, demo, monkeypatch):
+    calls, flow = [], clip_encoder._flow_between
+    monkeypatch.setattr(clip_encoder, "_flow_between", lambda *a: calls.append(1) or flow(*a))
+    hoghof.reset()
+    labels = [faces[0].label for faces in play(hoghof, demo[:110])]
+    assert [labels[n] for n in (10, 45, 75, 105)] == [None, "happiness", None, "surprise"]
+    assert len(calls) == 109
+
+
+def test_a_moving_head_is_no_flow(hoghof, faces, demo):
+    def net_flow(frames):
+        memory = {}
+        for frame in frames:
+            landmarks = hoghof.process_photo(frame).faces[0].landmarks
+            bins = hoghof.model.describe(SeenFace(frame, landmarks, memory))["flow"].reshape(
+                16, 2, 6
+            )
+        return np.abs(bins[:, 0] - bins[:, 1]).sum()
+
+    swaying = [placed(faces["neutral"], (200 + 12 * n, 240), degrees=n) for n in range(12)]
+    assert net_flow(swaying) < net_flow(demo[20:32]) / 2
+
+
+def test_the_paper_has_4096_values(hoghof):
+    assert hoghof.model.artifact.arrays["weights"].shape == (3072 + 1024, 3)
+
+
+def test_compact_bilinear_pooling_sketches_the_outer_product():
+    rng = np.random.default_rng(0)
+    one, other = rng.normal(size=13), rng.normal(size=7)
+    bins, signs = rng.integers(31, size=20), rng.choice([-1, 1], 20)
+    places = np.add.outer(bins[:13], bins[13:]) % 31
+    products = np.outer(one * signs[:13], other * signs[13:])
+    expected = np.bincount(places.ravel(), products.ravel(), 31)
+    np.testing.assert_allclose(compact_bilinear(one, other, bins, signs, 31), expected, atol=1e-12)
+
+
+@deep
+def test_the_exported_lstm_computes_what_pytorch_does():
+    from edgefer.export.recipes.fusion import network as lstm
+
+    steps = np.random.default_rng(0).normal(3, 2, (12, 16, 20)).astype(np.float32)
+    network = lstm.train_lstm(
+        lstm.Stack((24, 16), (12, 8), 1e-2, 20), steps, np.arange(12) % 2, 2, 0
+    )
+    artifact = replace(
+        make_untrained("hoghof-svm", ["clips=16"]),
+        networks=lstm.export_lstm(network, 16, keep_float=True),
+    )
+    expected = network.vectors(steps)
+    for precision, tolerance in (("float", 0.002), ("int8", 0.05)):
+        run = Engine(precision=precision).load(artifact, "lstm")
+        np.testing.assert_allclose(list(map(run, steps)), expected, atol=tolerance * expected.max())
+
+
+@deep
+def test_fusion_is_cross_validated_and_its_cache_holds_no_picture(clips, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert evaluate("fusion", clips)["accuracy"] == 1
+    entries = [np.load(path)["features"].dtype.names for path in tmp_path.glob("edgefer/faces/*")]
+    assert entries == [("moves", "onset", "peak", "hog_hof", "steps")] * 9
+
+
+@deep
+def test_a_timm_backbone_by_name_and_a_failed_download(clips, monkeypatch):
+    import timm
+
+    artifact = make_untrained("vgg-lstm", ["backbone=test_resnet", "clips=16"])
+    assert artifact.preprocessing["backbone_size"] == 160
+    assert "backbone.int8.onnx" in artifact.networks
+
+    def offline(*_, **__):
+        raise OSError("no route\nand more")
+
+    monkeypatch.setattr(timm, "create_model", offline)
+    with pytest.raises(edgefer.ModelError, match=r"weights of vgg19.tv_in1k \(no route\)"):
+        train("vgg-lstm", clips, ["variant=paper"])
+
+
+@pytest.mark.parametrize(
+    "recipe", ["geometry-knn", "hoghof-svm", pytest.param("fusion", marks=deep)]
+)
+def test_an_untrained_artifact_can_only_be_timed(tmp_path, recipe):
+    model = tmp_path / "m.efm"
+    finished = cli("train", recipe, "--untrained", "--set", "clips=24", "-o", model)
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert_one_line(cli("run", "--demo", "--model", model), 1, "untrained")
+    (report,) = json.loads(
+        cli("bench", "--model", model, "--seconds", 0, "--json", "--engine", "litert").stdout
+    )["models"]
+    assert report["untrained"]
+    assert report["engine"] == ("onnx" if recipe == "fusion" else "litert")
+    assert report["sequence_frames"] == (60 if "geometry" in recipe else 16)
+
+
+def test_a_model_that_does_not_fit_in_memory_is_not_loaded(monkeypatch):
+    monkeypatch.setattr(timing, "available_memory_mb", lambda: 5)
+    with pytest.raises(edgefer.ModelError, match="5 MB are free"):
+        timing.time_model("", None, {}, 0, 0, {"model": "default"})
