@@ -122,7 +122,7 @@ def load_artifact(model: str | os.PathLike[str]) -> Artifact:
     # Damage surfaces from zipfile, zlib, json and numpy as a dozen unrelated exception types.
     except Exception as error:
         raise ModelError(
-            f"{name} is damaged or no .efm file ({error}); copy or export it again"
+            f"{name} is damaged or no .efm file ({error})", hint="copy or export it again"
         ) from error
 
 
@@ -142,7 +142,8 @@ def _read(archive: zipfile.ZipFile, name: str) -> Artifact:
     if manifest["format_version"] > FORMAT_VERSION:
         raise ModelError(
             f"{name} has format version {manifest['format_version']}, newer than this edgefer "
-            f"reads ({FORMAT_VERSION}); upgrade edgefer"
+            f"reads ({FORMAT_VERSION})",
+            hint="upgrade edgefer",
         )
     if manifest.pop("checksum") != _manifest_checksum(manifest):
         raise ValueError("the manifest does not match its checksum")

@@ -86,7 +86,7 @@ def parse_settings(assignments: Iterable[str], known: Mapping[str, Setting]) -> 
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if key.lower() not in known:
-            raise UsageError(f"there is no setting {key}; choose from {', '.join(known)}")
+            raise UsageError(f"there is no setting {key}", hint=f"choose from {', '.join(known)}")
         if not equals or not text:
             raise UsageError(f"--set {key} needs a value, as in --set {key}=VALUE")
         values[key.lower()] = known[key.lower()].parse(key, text)

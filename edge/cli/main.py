@@ -9,7 +9,6 @@ import warnings
 
 import click
 
-from edgefer.edge.cli import interrupts
 from edgefer.edge.cli.commands.bench import bench
 from edgefer.edge.cli.commands.classify import classify
 from edgefer.edge.cli.commands.doctor import doctor
@@ -22,6 +21,7 @@ from edgefer.edge.cli.commands.run import run
 from edgefer.edge.cli.commands.service import service
 from edgefer.edge.cli.commands.training import compare, evaluate, train
 from edgefer.edge.cli.messages import silence_native_libraries, tell
+from edgefer.edge.core import interrupts
 from edgefer.edge.core.errors import EdgeferError, UsageError
 from edgefer.edge.core.extras import hide_scipy
 from edgefer.edge.core.limits import MAX_PIXELS

@@ -27,18 +27,3 @@ def silence_native_libraries() -> None:
     if sys.stderr is not None and not os.environ.get("EDGEFER_DEBUG"):
         sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-
-
-class Failures:
-    """Inputs that failed. Each is reported when it happens, and the rest of the work goes on."""
-
-    def __init__(self) -> None:
-        self.count = 0
-
-    def report(self, problem: object) -> None:
-        tell(problem)
-        self.count += 1
-
-    @property
-    def exit_status(self) -> int:
-        return 1 if self.count else 0

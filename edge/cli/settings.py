@@ -54,15 +54,17 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
         name = key.lower().replace("-", "_")
         name = "sources" if name == "source" else name
         if isinstance(value, dict):
-            raise UsageError(f"{path}: [{key}] is a section; remove that line, as there are none")
+            raise UsageError(
+                f"{path}: [{key}] is a section", hint="remove that line, as there are none"
+            )
         if name not in known:
             near = difflib.get_close_matches(name, list(map(str, known)), 1)
             hint = (
                 f"did you mean {near[0].replace('_', '-')}?" if near else "see `edgefer run --help`"
             )
-            raise UsageError(f"{path}: there is no setting {key}; {hint}")
+            raise UsageError(f"{path}: there is no setting {key}", hint=f"{hint}")
         if name in values:
-            raise UsageError(f"{path}: {key} is set twice; remove one")
+            raise UsageError(f"{path}: {key} is set twice", hint="remove one")
         try:
             values[name] = _checked(known[name], value, path.parent, context)
             _check_meaning(name, values[name])

@@ -2,7 +2,17 @@
 
 
 class EdgeferError(Exception):
-    """The root of all errors that a user can put right."""
+    """The root of all errors that a user can put right.
+
+    Attributes:
+        problem: What failed.
+        hint: What to try, where there is advice to give.
+    """
+
+    def __init__(self, problem: str = "", hint: str | None = None) -> None:
+        super().__init__(f"{problem}; {hint}" if hint else problem)
+        self.problem = problem
+        self.hint = hint
 
 
 class UsageError(EdgeferError, ValueError):

@@ -21,5 +21,5 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise EdgeferError(
-            f"this needs {error.name}; in edgefer's folder, run: pip install '.[{extra}]'"
+            f"this needs {error.name}", hint=f"in edgefer's folder, run: pip install '.[{extra}]'"
         ) from error

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import cv2
+
 from edgefer.edge.core.arrays import Image
 
 
@@ -27,3 +29,8 @@ class Frame:
     is_photo: bool = False
     timestamp: datetime | None = None
     arrived_s: float | None = None
+
+    @property
+    def grey(self) -> Image:
+        """The same picture as uint8 grey, shape (height, width)."""
+        return self.image if self.image.ndim == 2 else cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY)

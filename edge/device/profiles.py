@@ -40,10 +40,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         content: dict[str, Any] = tomllib.loads(io.TextIOWrapper(saved, "utf-8-sig").read())
     except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+        raise UsageError(f"{path} is not UTF-8 text", hint="save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise UsageError(
-            f"{path} is not valid TOML: {error}; text needs 'straight quotes' around it"
+            f"{path} is not valid TOML: {error}", hint="text needs 'straight quotes' around it"
         ) from error
     return content
 
@@ -81,7 +81,7 @@ def engine_defaults(config: Path | None = None) -> dict[str, Any]:
         log.warning("%s is for another board, and ignored; run `edgefer bench --tune`", path)
         return defaults
     if list(map(type, map(tuned.get, ("name", "precision", "threads")))) != [str, str, int]:
-        raise UsageError(f"{path} is damaged; delete it, or run `edgefer bench --tune`")
+        raise UsageError(f"{path} is damaged", hint="delete it, or run `edgefer bench --tune`")
     return tuned
 
 

@@ -52,7 +52,9 @@ def choose_engine(
         try:
             import onnxruntime  # noqa: F401
         except ImportError as error:
-            raise ModelError(f"onnxruntime cannot start ({error}); run `edgefer doctor`") from error
+            raise ModelError(
+                f"onnxruntime cannot start ({error})", hint="run `edgefer doctor`"
+            ) from error
     return engine
 
 

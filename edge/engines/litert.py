@@ -24,7 +24,9 @@ def _interpreter_class() -> Any:
     elif np.__version__.startswith("1."):
         from tflite_runtime.interpreter import Interpreter
     else:
-        raise ModelError("tflite-runtime needs NumPy 1; instead run: pip install ai-edge-litert")
+        raise ModelError(
+            "tflite-runtime needs NumPy 1", hint="instead run: pip install ai-edge-litert"
+        )
     return Interpreter
 
 

@@ -38,7 +38,8 @@ def check_landmarker(artifact: Artifact, kind: str) -> None:
     if not artifact.accepts(kind):
         raise ModelError(
             f"{artifact.name} was trained on {artifact.landmarker} landmarks, and its recipe does "
-            f"not tolerate {kind} ones; name that --landmarker, or train it again with this one"
+            f"not tolerate {kind} ones",
+            hint="name that --landmarker, or train it again with this one",
         )
 
 

@@ -36,12 +36,13 @@ def load_model(artifact: Artifact, engine: Engine, *, for_timing: bool = False) 
     """Build the model and try it once, which also compiles its kernels before the first frame."""
     if artifact.untrained and not for_timing:
         raise ModelError(
-            f"{artifact.name} is untrained, and only for `edgefer bench`; train it on data"
+            f"{artifact.name} is untrained, and only for `edgefer bench`", hint="train it on data"
         )
     if artifact.recognizer not in RECOGNIZERS:
         raise ModelError(
             f"{artifact.name} is a {artifact.recognizer!r} artifact, which this edgefer cannot "
-            "run as an expression model; choose another, or upgrade edgefer"
+            "run as an expression model",
+            hint="choose another, or upgrade edgefer",
         )
     kind = pkgutil.resolve_name(f"edgefer.edge.models.{RECOGNIZERS[artifact.recognizer]}")
     try:
@@ -54,7 +55,8 @@ def load_model(artifact: Artifact, engine: Engine, *, for_timing: bool = False) 
     # Parts that do not fit together fail anywhere in NumPy, OpenCV or the engine.
     except Exception as error:
         raise ModelError(
-            f"{artifact.name} is damaged: its parts do not fit together ({error}); export it again"
+            f"{artifact.name} is damaged: its parts do not fit together ({error})",
+            hint="export it again",
         ) from error
     return model
 

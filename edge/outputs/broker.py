@@ -41,8 +41,8 @@ def parse_broker(url: str, password: str | None = None) -> Broker:
         parts.hostname.encode("idna")
     except (ValueError, KeyError):
         raise UsageError(
-            "--mqtt must read mqtt[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]; "
-            "in a password, write / ? # as %2F %3F %23"
+            "--mqtt must read mqtt[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]",
+            hint="in a password, write / ? # as %2F %3F %23",
         ) from None
     if {"+", "#"} & set(prefix) or prefix.startswith("$") or not prefix.isprintable():
         raise UsageError("the topic prefix of --mqtt cannot hold + or #, or start with $")

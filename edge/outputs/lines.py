@@ -67,7 +67,9 @@ class LineFile:
             return
         with path.open("rb") as earlier:
             if earlier.read(len(self._header)) != self._header:
-                raise OutputError(f"cannot add to {path}: it has other columns; name another file")
+                raise OutputError(
+                    f"cannot add to {path}: it has other columns", hint="name another file"
+                )
             earlier.seek(-1, os.SEEK_END)
             if earlier.read() != b"\n":  # a power failure cut its last line
                 self._write(b"\n")

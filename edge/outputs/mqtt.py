@@ -55,7 +55,7 @@ class MqttOutput(EventOutput):
             except OSError as error:
                 raise UsageError(f"cannot use --mqtt-ca {authority_file}: {error}") from error
         elif authority_file:
-            raise UsageError("--mqtt-ca needs an mqtts:// address; mqtt:// is not encrypted")
+            raise UsageError("--mqtt-ca needs an mqtts:// address", hint="mqtt:// is not encrypted")
         client.connect_async(broker.host, broker.port, KEEP_ALIVE_S)
         client.loop_start()
 

@@ -36,5 +36,7 @@ def refuse_overwrites(targets: Mapping[str, str], inputs: Iterable[Path]) -> Non
             continue
         identity = target if target == STANDARD_OUTPUT else file_identity(Path(target))
         if identity in owners:
-            raise UsageError(f"{option} {target} would overwrite {owners[identity]}; name another")
+            raise UsageError(
+                f"{option} {target} would overwrite {owners[identity]}", hint="name another"
+            )
         owners[identity] = f"the output of {option}"

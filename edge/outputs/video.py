@@ -23,7 +23,9 @@ MAX_GAP_S = 2.0
 
 def check_video_name(path: Path) -> None:
     if path.suffix.lower() not in CODECS:
-        raise UsageError(f"cannot save a video as {path}; end its name in {', '.join(CODECS)}")
+        raise UsageError(
+            f"cannot save a video as {path}", hint=f"end its name in {', '.join(CODECS)}"
+        )
 
 
 def unused_name(path: Path) -> Path:
@@ -67,7 +69,7 @@ class VideoFile:
         # OpenCV swallows write errors, so the finished file is the only witness.
         readable = cv2.VideoCapture(native_name(self._path), cv2.CAP_FFMPEG).isOpened()
         if self._written and (not readable or is_cut(self._path)):
-            raise OutputError(f"{self._path} could not be written whole; is the disk full?")
+            raise OutputError(f"{self._path} could not be written whole", hint="is the disk full?")
 
     def _fitted(self, image: Image) -> Image:
         (width, height), (rows, columns) = self._size, image.shape[:2]

@@ -73,7 +73,9 @@ def open_source(
         return open_video(path, name, view)
     paths = photos_in(path) if path.is_dir() else [path]
     if not paths:
-        raise SourceError(f"{name} holds no photos; name videos and inner folders one by one")
+        raise SourceError(
+            f"{name} holds no photos", hint="name videos and inner folders one by one"
+        )
     if path.is_dir() and (videos := list(filter(is_video, visible_entries(path)))):
         log.warning("passed over %d videos in %s; name them one by one", len(videos), name)
     return PhotoSource(name, paths, view, as_clip=as_clip, on_bad_photo=on_bad_photo)
@@ -84,12 +86,12 @@ def open_clip(clip: str | os.PathLike[str], *, reads_ahead: bool = True) -> Sour
     source = open_source(clip, View(reads_ahead=reads_ahead), as_clip=True)
     if source.is_live:
         source.close()
-        raise SourceError(f"{source.name} is live and has no end; use `edgefer run` for it")
+        raise SourceError(f"{source.name} is live and has no end", hint="use `edgefer run` for it")
     if (source.length or 0) > MAX_CLIP_S * source.fps:
         source.close()
         raise SourceError(
-            f"{source.name} is too long: the limit for one clip is {MAX_CLIP_S // 3600} hours; "
-            "cut it, or use `edgefer run`"
+            f"{source.name} is too long: the limit for one clip is {MAX_CLIP_S // 3600} hours",
+            hint="cut it, or use `edgefer run`",
         )
     return source
 

@@ -39,11 +39,13 @@ def read_photo(path: str | os.PathLike[str]) -> Image:
     try:
         image = cv2.imdecode(content, cv2.IMREAD_COLOR)
     except cv2.error as error:
-        raise SourceError(f"{path} is damaged or too large; {PICTURE_LIMIT}") from error
+        raise SourceError(f"{path} is damaged or too large", hint=f"{PICTURE_LIMIT}") from error
     if image is None:
-        raise SourceError(f"{path} is damaged, or no picture that OpenCV reads; try JPEG or PNG")
+        raise SourceError(
+            f"{path} is damaged, or no picture that OpenCV reads", hint="try JPEG or PNG"
+        )
     if is_too_large(*image.shape[:2]):
-        raise SourceError(f"{path} is too large; {PICTURE_LIMIT}")
+        raise SourceError(f"{path} is too large", hint=f"{PICTURE_LIMIT}")
     return image
 
 
@@ -54,7 +56,7 @@ def as_image(array: Image) -> Image:
     if not array.size or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
         raise UsageError(f"a frame must be grey, BGR or BGRA, not of shape {array.shape}")
     if is_too_large(*array.shape[:2]):
-        raise UsageError(f"a frame of shape {array.shape} is too large; {PICTURE_LIMIT}")
+        raise UsageError(f"a frame of shape {array.shape} is too large", hint=f"{PICTURE_LIMIT}")
     if array.dtype == np.uint16:
         array = (array >> 8).astype(np.uint8)
     elif array.dtype != np.uint8:

@@ -26,7 +26,7 @@ def open_stream(url: str, view: View) -> Source:
         ]
         capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, timeouts)
         if not capture.isOpened():
-            raise SourceError(f"cannot open {name}; check its address, password and network")
+            raise SourceError(f"cannot open {name}", hint="check its address, password and network")
         return capture
 
     unused = [connect()]

@@ -37,7 +37,7 @@ class VideoSource(RecordedSource):
         self, name: str, capture: cv2.VideoCapture, view: View, *, cut: bool = False
     ) -> None:
         if is_too_large(*map(capture.get, (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH))):
-            raise SourceError(f"the frames of {name} are too large; {PICTURE_LIMIT}")
+            raise SourceError(f"the frames of {name} are too large", hint=f"{PICTURE_LIMIT}")
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         fps, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self._file_fps = fps if 0 < fps <= 1000 else ASSUMED_FPS
@@ -79,11 +79,17 @@ class VideoSource(RecordedSource):
             number += 1
         capture.release()
         if self._cut:
-            raise SourceError(f"{self.name} is cut short after {number} frames; copy it again")
+            raise SourceError(
+                f"{self.name} is cut short after {number} frames", hint="copy it again"
+            )
         if not number:
-            raise SourceError(f"{self.name} has no frame that OpenCV decodes; convert it to H.264")
+            raise SourceError(
+                f"{self.name} has no frame that OpenCV decodes", hint="convert it to H.264"
+            )
         if damaged:
-            raise SourceError(f"{self.name} is damaged; {number} of its frames could be read")
+            raise SourceError(
+                f"{self.name} is damaged", hint=f"{number} of its frames could be read"
+            )
 
     def close(self) -> None:
         super().close()
@@ -100,7 +106,7 @@ def open_video(path: Path, name: str, view: View) -> VideoSource:
     capture = open_decoder(path, view)
     if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
         if cut:
-            raise SourceError(f"{name} is cut short and cannot be opened; copy it again")
+            raise SourceError(f"{name} is cut short and cannot be opened", hint="copy it again")
         raise SourceError(f"{name} is damaged, or no video or photo")
     return VideoSource(name, capture, view, cut=cut)
 
@@ -116,5 +122,5 @@ def native_name(path: Path) -> str:
     """A path that is safe to hand to OpenCV, which crashes on names that are not UTF-8."""
     name = str(path.absolute())
     if name.encode(errors="replace").decode() != name:
-        raise SourceError(f"OpenCV cannot open {path}: its path is not UTF-8; rename it")
+        raise SourceError(f"OpenCV cannot open {path}: its path is not UTF-8", hint="rename it")
     return name

@@ -48,10 +48,14 @@ def import_network(path: Path, names: Sequence[str], given: Input) -> Artifact:
     is_raw = "int" in signature.input_type and signature.input_quantization == (1.0, 0)
     scale = given.scale or (1.0 if is_raw else 1 / 255)
     if is_raw and signature.input_type == "int8" and list(given.mean) == [0] and scale == 1:
-        raise UsageError(f"{path} takes int8, which cannot hold a pixel; give --mean or --scale")
+        raise UsageError(
+            f"{path} takes int8, which cannot hold a pixel", hint="give --mean or --scale"
+        )
     count = settings["channel_count"]
     if not {len(given.mean), len(given.std)} <= {1, count} or not all(given.std):
-        raise UsageError(f"--mean and --std take one number for all, or {count}; --std is never 0")
+        raise UsageError(
+            f"--mean and --std take one number for all, or {count}", hint="--std is never 0"
+        )
     (step, zero), mean, std = (
         signature.input_quantization,
         np.array(given.mean),
@@ -91,11 +95,12 @@ def _signature(path: Path, content: bytes, engine: Engine) -> Signature:
         # ONNX names such a file under the key "location"; the engine is not let open it.
         if b"\n\x08location\x12" in content:
             raise ModelError(
-                f"{path} keeps weights in external data files; save it as one file, as "
-                "onnx.save(onnx.load(NAME), NEW) does"
+                f"{path} keeps weights in external data files",
+                hint="save it as one file, as onnx.save(onnx.load(NAME), NEW) does",
             ) from error
         raise ModelError(
-            f"{path} is no ONNX or TFLite model that loads here ({gist(error)}); export it as one"
+            f"{path} is no ONNX or TFLite model that loads here ({gist(error)})",
+            hint="export it as one",
         ) from error
     return signature
 
@@ -108,8 +113,8 @@ def _settings(path: Path, signature: Signature, engine: Engine, given: Input) ->
     if len(shape) != 4 or shape[0] > 1 or not (is_first or shape[3] in (1, 3)):
         shapes = " and ".join(str(tuple(n or "any" for n in each)) for each in signature.inputs)
         raise ModelError(
-            f"{path} takes the shape {shapes}, not one picture; "
-            "export it for a batch of 1, with 1 or 3 channels"
+            f"{path} takes the shape {shapes}, not one picture",
+            hint="export it for a batch of 1, with 1 or 3 channels",
         )
     if signature.input_type not in INPUT_TYPES:
         raise ModelError(f"{path} takes {signature.input_type}, not {', '.join(INPUT_TYPES)}")
@@ -117,7 +122,7 @@ def _settings(path: Path, signature: Signature, engine: Engine, given: Input) ->
     size = given.size or (width, height)
     if not all(size):
         raise UsageError(
-            f"{path} takes pictures of any size; give the one that it learned as --size"
+            f"{path} takes pictures of any size", hint="give the one that it learned as --size"
         )
     if width not in (0, size[0]) or height not in (0, size[1]):
         raise ModelError(f"{path} takes the size {width}x{height}, not {size[0]}x{size[1]}")
@@ -156,8 +161,11 @@ def _gives_probabilities(artifact: Artifact, engine: Engine) -> bool:
     if outputs.shape[1] != len(artifact.labels):
         raise ModelError(
             f"{artifact.name} gives {outputs.shape[1]} classes, and --labels names "
-            f"{len(artifact.labels)}; name each value of its first output, in order"
+            f"{len(artifact.labels)}",
+            hint="name each value of its first output, in order",
         )
     if not math.isfinite(outputs.sum()):
-        raise ModelError(f"{artifact.name} gives NaN or infinity for a face; check the scaling")
+        raise ModelError(
+            f"{artifact.name} gives NaN or infinity for a face", hint="check the scaling"
+        )
     return bool(outputs.min() >= 0 and np.abs(outputs.sum(axis=1) - 1).max() < 0.05)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from edgefer.edge.cli import interrupts
-from edgefer.edge.cli.messages import Failures, tell
+from edgefer.edge.cli.messages import tell
+from edgefer.edge.core import interrupts
 from edgefer.edge.core.errors import OutputError, SourceError, UsageError
+from edgefer.edge.core.failures import Failures
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.labels import NEUTRAL, canonical_label, plain_name
 from edgefer.edge.core.text import printable
@@ -74,7 +75,7 @@ class Recorder:
         finally:
             video.close()
         if sum(seen) < MIN_FACE_SHARE * len(seen):
-            raise SourceError("no face was in view; aim the camera, or try --rotate")
+            raise SourceError("no face was in view", hint="aim the camera, or try --rotate")
 
     def _free_name(self) -> Path:
         names = (self._folder / f"{number:03}.mp4" for number in itertools.count(1))

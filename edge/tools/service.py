@@ -22,7 +22,9 @@ def account(name: str | None) -> pwd.struct_passwd:
     try:
         return pwd.getpwnam(name) if name else pwd.getpwuid(os.getuid())
     except KeyError:
-        raise UsageError(f"there is no user {name or os.getuid()}; name one with --user") from None
+        raise UsageError(
+            f"there is no user {name or os.getuid()}", hint="name one with --user"
+        ) from None
 
 
 def unit_text(config: Path, user: str) -> str:
@@ -40,7 +42,7 @@ def install(config: Path, user: pwd.struct_passwd, root: Path) -> list[Path]:
     unit, settings = (root / path.absolute().relative_to("/") for path in (UNIT, config))
     if not os.access(next(folder for folder in unit.parents if folder.exists()), os.W_OK):
         raise OutputError(
-            f"cannot write {unit}; run: sudo {sys.executable} -m edgefer service install"
+            f"cannot write {unit}", hint=f"run: sudo {sys.executable} -m edgefer service install"
         )
     write_atomically(unit, os.fsencode(unit_text(config, user.pw_name)), parents=True)
     if settings.exists():
@@ -54,6 +56,6 @@ def install(config: Path, user: pwd.struct_passwd, root: Path) -> list[Path]:
 
 def _quoted(word: str) -> str:
     if not word.isprintable():
-        raise UsageError(f"a unit cannot name the path {word!r}; rename it")
+        raise UsageError(f"a unit cannot name the path {word!r}", hint="rename it")
     escaped = re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%")
     return escaped if re.fullmatch(r"[\w/.+-]+", word) else f'"{escaped}"'

@@ -25,7 +25,9 @@ def read_ckplus(root: Path, *, landmark_files: bool) -> Dataset | None:
     use_files = landmark_files and "landmarks" in folders
     frames_root = folders["landmarks"] if use_files else folders.get("cohn-kanade-images")
     if frames_root is None:
-        raise DatasetError(f"{root} has no cohn-kanade-images folder; unpack it beside Emotion")
+        raise DatasetError(
+            f"{root} has no cohn-kanade-images folder", hint="unpack it beside Emotion"
+        )
     samples, left_out = [], {}
     for label_file in labelled:
         sequence = label_file.parent.relative_to(emotion)

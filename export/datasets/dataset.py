@@ -72,13 +72,13 @@ class Dataset:
         parts = sorted({sample.part for sample in self.samples if sample.part})
         if part.lower() not in parts:
             raise UsageError(
-                f"there is no part {part}; this dataset has {', '.join(parts) or 'none'}"
+                f"there is no part {part}", hint=f"this dataset has {', '.join(parts) or 'none'}"
             )
         return self._only([sample for sample in self.samples if sample.part == part.lower()])
 
     def _only(self, samples: list[Sample]) -> "Dataset":
         if not samples:
-            raise DatasetError("no sample is left; exclude fewer labels")
+            raise DatasetError("no sample is left", hint="exclude fewer labels")
         return replace(self, samples=samples)
 
 
@@ -86,7 +86,7 @@ def read_text(path: Path) -> str:
     try:
         text = io.TextIOWrapper(io.BytesIO(read_limited(path, DatasetError)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
-        raise DatasetError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
+        raise DatasetError(f"{path} is not UTF-8 text", hint="save it as CSV UTF-8") from error
     if "\0" in text:
-        raise DatasetError(f"{path} is not UTF-8 text; save it as CSV UTF-8")
+        raise DatasetError(f"{path} is not UTF-8 text", hint="save it as CSV UTF-8")
     return text

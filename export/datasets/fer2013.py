@@ -45,7 +45,7 @@ def read_fer2013(path: Path, *, with_votes: bool = True) -> Dataset | None:
             dataset = _voted(samples, _read_rows(folder / VOTES))
     except (KeyError, ValueError, TypeError, AttributeError, OverflowError, csv.Error) as error:
         raise DatasetError(
-            f"FER-2013 in {folder} is cut or altered ({error!r}); get it again"
+            f"FER-2013 in {folder} is cut or altered ({error!r})", hint="get it again"
         ) from error
     return _without_copies(dataset, samples)
 

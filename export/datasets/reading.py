@@ -19,7 +19,7 @@ def read_dataset(path: Path, *, landmark_files: bool = False) -> Dataset:
     """With `landmark_files`, a dataset that has landmarks of its own gives those."""
     try:
         if not path.exists():
-            raise DatasetError(f"there is no {path}; give a dataset's folder or a label CSV")
+            raise DatasetError(f"there is no {path}", hint="give a dataset's folder or a label CSV")
         dataset = read_fer2013(path) or (
             _read_folder(path, landmark_files) if path.is_dir() else read_table(path)
         )
@@ -28,8 +28,8 @@ def read_dataset(path: Path, *, landmark_files: bool = False) -> Dataset:
     if dataset is None or not dataset.samples:
         reasons = set(dataset.left_out.values()) if dataset else ()
         raise DatasetError(
-            f"{path} holds no labelled clips or photos{''.join(f' ({why})' for why in reasons)}; "
-            "give a folder with a folder for each label, or a CSV of path,label,subject"
+            f"{path} holds no labelled clips or photos{''.join(f' ({why})' for why in reasons)}",
+            hint="give a folder with a folder for each label, or a CSV of path,label,subject",
         )
     return dataset
 

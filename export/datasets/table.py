@@ -33,7 +33,8 @@ def read_table(path: Path) -> Dataset:
         if not values["path"] or not values["label"]:
             missing = "label" if values["path"] else "path"
             raise DatasetError(
-                f"{path}, line {line}: the {missing} is missing; fill it in or remove the row"
+                f"{path}, line {line}: the {missing} is missing",
+                hint="fill it in or remove the row",
             )
         sample = Sample(
             _locate(path.parent, values["path"]),
@@ -47,7 +48,7 @@ def read_table(path: Path) -> Dataset:
             )
     if not any(sample_path.exists() for sample_path in samples):
         raise DatasetError(
-            f"{path} names no file that exists; paths count from {path.absolute().parent}"
+            f"{path} names no file that exists", hint=f"paths count from {path.absolute().parent}"
         )
     return Dataset("a label CSV", list(samples.values()))
 
@@ -63,7 +64,7 @@ def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str
                 yield reader.line_num, cells
     except csv.Error as error:
         raise DatasetError(
-            f"{path}, line {reader.line_num}: {error}; is a quote unclosed?"
+            f"{path}, line {reader.line_num}: {error}", hint="is a quote unclosed?"
         ) from error
 
 
@@ -82,7 +83,7 @@ def _find_header(text: str, path: Path) -> tuple[str, int, dict[str, int]]:
         for line, cells in _rows(start, delimiter, path):
             if {"path", "label"} <= (columns := _columns(cells)).keys():
                 return delimiter, line, columns
-    raise DatasetError(f"{path} has no header row; add one that reads path,label,subject")
+    raise DatasetError(f"{path} has no header row", hint="add one that reads path,label,subject")
 
 
 def _subject(text: str) -> str | None:

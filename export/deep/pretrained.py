@@ -43,8 +43,8 @@ class TimmNetwork(nn.Module):
         # A failed download surfaces as any of several HTTP libraries' errors.
         except Exception as error:
             raise ModelError(
-                f"cannot get the weights of {name} ({gist(error)}); "
-                "check the network, or choose another with --set backbone="
+                f"cannot get the weights of {name} ({gist(error)})",
+                hint="check the network, or choose another with --set backbone=",
             ) from error
         self._as_map = as_map
         self.mean, self.spread = (

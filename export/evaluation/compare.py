@@ -131,7 +131,7 @@ def _entries(names: Sequence[str], assignments: Sequence[str]) -> list[_Entry]:
         first, *own = [name] if Path(name).is_file() else re.split(r":(?=\s*\w+\s*=)", name)
         user = find_recipe(first) if is_recipe(first) else trained_model(first)
         if shared := next(filter(_is_common, own), None):
-            raise UsageError(f"{_key(shared)} must be the same for all; give it with --set")
+            raise UsageError(f"{_key(shared)} must be the same for all", hint="give it with --set")
         known = {**(user.settings if isinstance(user, Recipe) else {}), **EVALUATION_SETTINGS}
         wanted = [assignment for assignment in assignments if _key(assignment) in known]
         entries.append(_Entry(name, user, parse_settings([*wanted, *own], known)))

@@ -75,7 +75,9 @@ def evaluate(
         outcome = cross_validate(recipe, settings, preparation, folds)
         return outcome.report(what, preparation.dataset, folds.protocol)
     if split:
-        raise UsageError(f"--split is for recipes; {what} is trained already, and is scored on all")
+        raise UsageError(
+            "--split is for recipes", hint=f"{what} is trained already, and is scored on all"
+        )
     settings, model = parse_settings(assignments, DATA_SETTINGS), trained_model(what)
     preparation = Preparation(model, data, settings, exclude)
     outcome = score_model(model, preparation, range(len(preparation.dataset.samples)))
@@ -120,7 +122,9 @@ def cross_validate(
     def run_fold(fold: tuple[list[int], list[int]]) -> dict[str, Array]:
         usable = [examples[index] for index in fold[0] if not examples[index].problem]
         if len({example.sample.label for example in usable}) < 2:
-            raise DatasetError("a fold has fewer than two usable classes to learn from; add clips")
+            raise DatasetError(
+                "a fold has fewer than two usable classes to learn from", hint="add clips"
+            )
         artifact, tested = recipe.fit(usable, settings, encoder), [examples[i] for i in fold[1]]
         artifact = replace(artifact, landmarker=preparation.landmarker_kind)
         guessed.update(

@@ -35,7 +35,9 @@ def make_split(dataset: Dataset, kind: str | None, settings: Settings) -> Split:
     """By subject where subjects are known, and FER-2013 by its own parts; unless told otherwise."""
     if settings["test"]:
         if kind or settings["holdout"]:
-            raise UsageError("--set test= is a split of its own; leave out --split and holdout")
+            raise UsageError(
+                "--set test= is a split of its own", hint="leave out --split and holdout"
+            )
         return _own_parts(dataset, settings["test"].lower())
     notes = embedded_notes(dataset, range(len(dataset.samples)))
     is_chosen = kind or settings["holdout"] or settings["folds"]
@@ -45,7 +47,7 @@ def make_split(dataset: Dataset, kind: str | None, settings: Settings) -> Split:
         unknown = sum(sample.subject is None for sample in dataset.samples)
         lack = f"The subject of {unknown} of {len(dataset.samples)} samples is unknown"
         if kind == "subject":
-            raise DatasetError(f"{lack}; add subjects, or use --split stratified")
+            raise DatasetError(f"{lack}", hint="add subjects, or use --split stratified")
         notes.append(f"{lack}, so one person may be on both sides of the split.")
     kind = kind or ("subject" if dataset.knows_subjects else "stratified")
     share = settings["holdout"]
@@ -88,8 +90,10 @@ def _folds(dataset: Dataset, kind: str, count: int, seed: int) -> list[tuple[lis
         if len({group for group, own in zip(groups, labels, strict=True) if own == label}) < 2:
             if kind == "subject":
                 raise DatasetError(
-                    f"too few subjects: only one shows {label}, and a split by subject needs two; "
-                    "add one, --exclude the label, or use --split stratified"
+                    f"too few subjects: only one shows {label}, and a split by subject needs two",
+                    hint="add one, --exclude the label, or use --split stratified",
                 )
-            raise DatasetError(f"there is only one sample of {label}; add more, or --exclude it")
+            raise DatasetError(
+                f"there is only one sample of {label}", hint="add more, or --exclude it"
+            )
     return [(a.tolist(), b.tolist()) for a, b in make_folds(labels, groups, count, seed)]

@@ -51,7 +51,7 @@ class Preparation:
         self._needs_movement = bool(user and user.needs_movement)
         if self._needs_movement and all(sample.is_photo for sample in self.dataset.samples):
             raise DatasetError(
-                f"{data} holds photos, and this recipe reads movement; give it clips"
+                f"{data} holds photos, and this recipe reads movement", hint="give it clips"
             )
         has_files = bool(self.dataset.samples[0].landmark_files)
         self.landmarker_kind = ckplus.LANDMARKER if has_files else kind

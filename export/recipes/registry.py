@@ -21,5 +21,5 @@ RECIPES = {recipe.name: recipe for recipe in _ALL}
 
 def find_recipe(name: str) -> Recipe:
     if name not in RECIPES:
-        raise UsageError(f"there is no recipe {name}; choose from {', '.join(RECIPES)}")
+        raise UsageError(f"there is no recipe {name}", hint=f"choose from {', '.join(RECIPES)}")
     return RECIPES[name]

@@ -23,8 +23,9 @@ def movement_arrays(onsets: Points, peaks: Points, moves: Array, labels: Array) 
     expressive = sorted(set(labels.tolist()) - {NEUTRAL})
     if still := [label for label in expressive if not moves[labels == label].any()]:
         raise DatasetError(
-            f"the face does not move in any clip of {', '.join(still)}; this recipe reads "
-            "movement, so each clip must start at rest and then show the expression"
+            f"the face does not move in any clip of {', '.join(still)}",
+            hint="this recipe reads movement, so each clip must start at rest and then show the "
+            "expression",
         )
     changes = [(peaks - onsets)[labels == label].mean(axis=0) for label in expressive]
     return {"rest_shape": onsets.mean(axis=0), "typical_changes": np.stack(changes)}

@@ -33,7 +33,7 @@ def train(
     used = replace(dataset, samples=[example.sample for example in examples])
     if lost := set(dataset.labels) - set(used.labels):
         raise DatasetError(
-            f"no sample of {', '.join(sorted(lost))} is usable; mend or --exclude it"
+            f"no sample of {', '.join(sorted(lost))} is usable", hint="mend or --exclude it"
         )
     # On small matrices, threads cost more than they save.
     with threadpool_limits(usable_cores() if recipe.uses_all_cores(settings) else 1, "blas"):
@@ -56,7 +56,9 @@ def train(
 
 def check_classes(dataset: Dataset) -> None:
     if len(dataset.labels) < 2:
-        raise DatasetError(f"the data has one class, {dataset.labels[0]}; at least two are needed")
+        raise DatasetError(
+            f"the data has one class, {dataset.labels[0]}", hint="at least two are needed"
+        )
 
 
 def fingerprint(samples: Iterable[Sample]) -> str:

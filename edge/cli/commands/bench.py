@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from edgefer.edge.cli import options
-from edgefer.edge.cli.messages import Failures, tell
+from edgefer.edge.cli.messages import tell
 from edgefer.edge.cli.settings import config_option
 from edgefer.edge.core.errors import EdgeferError
+from edgefer.edge.core.failures import Failures
 
 
 @click.command()

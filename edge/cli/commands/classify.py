@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from edgefer.edge.cli import interrupts, options
-from edgefer.edge.cli.messages import Failures
+from edgefer.edge.cli import options
 from edgefer.edge.cli.settings import config_option
+from edgefer.edge.core import interrupts
 from edgefer.edge.core.errors import SourceError
+from edgefer.edge.core.failures import Failures
 from edgefer.edge.core.text import printable
 
 

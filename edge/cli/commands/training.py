@@ -61,7 +61,9 @@ def train(
     check_target(output, [".efm"])
     for assignment in assignments:
         if file_identity(Path(assignment.partition("=")[2].strip())) == file_identity(output):
-            raise UsageError(f"{output} is an input, in --set {assignment}; name another output")
+            raise UsageError(
+                f"{output} is an input, in --set {assignment}", hint="name another output"
+            )
     with needs_extra("train"):
         from edgefer.export.deep.checkpoints import resumable
         from edgefer.export.recipes import training
@@ -132,7 +134,7 @@ def _check_plot(plot: Path | None, data: Path) -> None:
     if plot:
         check_target(plot, PICTURE_SUFFIXES)
         if is_photo(plot) and lies_among(plot, data):
-            raise UsageError(f"--plot {plot} lies among the data; put it elsewhere")
+            raise UsageError(f"--plot {plot} lies among the data", hint="put it elsewhere")
 
 
 def _show(

@@ -41,7 +41,8 @@ class ViolaJonesDetector:
         opencv: Any = cv2
         if not hasattr(opencv, "CascadeClassifier"):
             raise ModelError(
-                "OpenCV 5 has no Viola-Jones detector; run: pip install 'opencv-python-headless<5'"
+                "OpenCV 5 has no Viola-Jones detector",
+                hint="run: pip install 'opencv-python-headless<5'",
             )
         file = file or Path(opencv.data.haarcascades, "haarcascade_frontalface_default.xml")
         self._cascade = opencv.CascadeClassifier()

@@ -39,7 +39,8 @@ class FaceMeshLandmarker:
 
     def __init__(self, file: Path, guide: Landmarker, threads: int) -> None:
         wrong = ModelError(
-            f"{file} is not FaceMesh; give face_landmark.tflite from the mediapipe 0.10.21 wheel"
+            f"{file} is not FaceMesh",
+            hint="give face_landmark.tflite from the mediapipe 0.10.21 wheel",
         )
         content = read_limited(file, ModelError, MAX_BYTES)
         try:

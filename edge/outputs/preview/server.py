@@ -56,8 +56,8 @@ class PreviewOutput(Output):
             self._server = _Server(self)
         except OSError as error:
             raise OutputError(
-                f"the preview cannot listen on {access.host}:{access.port}: {error.strerror}; "
-                "choose another --preview-address"
+                f"the preview cannot listen on {access.host}:{access.port}: {error.strerror}",
+                hint="choose another --preview-address",
             ) from error
         self.link = access.link(self._server.server_address[1])
         threading.Thread(target=self._server.serve_forever, name="preview", daemon=True).start()

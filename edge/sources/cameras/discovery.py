@@ -47,7 +47,9 @@ def open_camera(which: int | str, view: View) -> LiveSource:
     The board's profile gives the size and rate that `view` leaves open.
     """
     if "@" in str(which) or is_url(str(which)):  # not quoted, since it may hold a password
-        raise UsageError("a camera is a number or a device; give a stream's URL as the source")
+        raise UsageError(
+            "a camera is a number or a device", hint="give a stream's URL as the source"
+        )
     camera = _numbered(int(which)) if str(which).isdecimal() else UsbCamera(str(which))
     name, mode = f"camera {which}", board_profile().camera
     view = replace(view, size=view.size or mode.get("size"), fps=view.fps or mode.get("fps"))
@@ -67,7 +69,7 @@ def _numbered(number: int) -> Camera:
     if shutil.which(jetson.PROGRAM):
         return jetson.JetsonCamera(number)
     raise SourceError(
-        "no camera was found; connect one (a Pi camera needs rpicam-vid), or try --demo"
+        "no camera was found", hint="connect one (a Pi camera needs rpicam-vid), or try --demo"
     )
 
 

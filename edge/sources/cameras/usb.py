@@ -23,12 +23,12 @@ class UsbCamera:
     def feed(self, name: str, view: View) -> live.Feed:
         device = self.device
         if isinstance(device, str) and not Path(device).exists():
-            raise SourceError(f"{name}: there is no {device}; check that it is plugged in")
+            raise SourceError(f"{name}: there is no {device}", hint="check that it is plugged in")
         if isinstance(device, str) and not os.access(device, os.R_OK | os.W_OK):
-            raise SourceError(f"{name}: no permission for {device}; join the group video")
+            raise SourceError(f"{name}: no permission for {device}", hint="join the group video")
         capture = cv2.VideoCapture(device, cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY)
         if not capture.isOpened():
-            raise SourceError(f"{name}: cannot open {device}; it is busy, or no camera")
+            raise SourceError(f"{name}: cannot open {device}", hint="it is busy, or no camera")
         width, height = view.camera_size
         if width * height > 640 * 480:  # more than USB 2 carries uncompressed at 30 fps
             capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))

@@ -104,7 +104,7 @@ def time_model(
     """
     _check_memory(recognizer_options["model"])
     recognizer = Recognizer(**recognizer_options, for_timing=True)
-    wanted = View(**view, wants_colour=lambda: recognizer.reads_colour)
+    wanted = View(**view)
     with closing(
         looped(source, wanted) if camera is None else open_camera(camera, wanted)
     ) as frames:

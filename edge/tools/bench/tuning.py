@@ -49,7 +49,9 @@ def tune(source: str, model: str, pipeline: dict[str, Any]) -> tuple[Engine, lis
             trials.append({**asdict(engine), "error": str(error)})
             continue
         if not any(labels):
-            raise EdgeferError("the source shows no face to tune on; leave it out to use the demo")
+            raise EdgeferError(
+                "the source shows no face to tune on", hint="leave it out to use the demo"
+            )
         reference = reference or labels
         agreement = statistics.mean(a == b for a, b in zip(labels, reference, strict=True))
         trials.append(
@@ -58,7 +60,7 @@ def tune(source: str, model: str, pipeline: dict[str, Any]) -> tuple[Engine, lis
         if agreement >= MIN_AGREEMENT and (best is None or WORTHWHILE_GAIN * mean_ms < best[0]):
             best = mean_ms, engine
     if best is None:
-        raise EdgeferError(f"no engine works ({trials[0]['error']}); run `edgefer doctor`")
+        raise EdgeferError(f"no engine works ({trials[0]['error']})", hint="run `edgefer doctor`")
     return best[1], trials
 
 

@@ -35,7 +35,9 @@ def read_faces(
     for label, paths in _files_by_label(folder).items():
         found = [*_in_photos(paths, finder, cut, cropped), *_in_recordings(paths, finder, cut)]
         if not found:
-            raise DatasetError(f"no photo or recording of {label} shows one face; take new ones")
+            raise DatasetError(
+                f"no photo or recording of {label} shows one face", hint="take new ones"
+            )
         faces[label] = np.stack(found)
     return faces
 
@@ -49,7 +51,7 @@ def _files_by_label(folder: Path) -> dict[str, list[Path]]:
             f"{folder} must be a folder with a folder for each label, such as {folder / 'wink'}"
         )
     if len(files) > MAX_LABELS:
-        raise DatasetError(f"{folder} has {len(files)} labels; the limit is {MAX_LABELS}")
+        raise DatasetError(f"{folder} has {len(files)} labels", hint=f"the limit is {MAX_LABELS}")
     labelled = {path for paths in files.values() for path in paths}
     for path in files_under(folder, 3):
         is_media = is_photo(path) or is_video(path)

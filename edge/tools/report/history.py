@@ -100,7 +100,7 @@ def read_run(paths: Sequence[Path]) -> Run:
                 break
         if not good:
             raise SourceError(
-                f"{path} holds no frames; give what `edgefer run --jsonl` wrote, as UTF-8"
+                f"{path} holds no frames", hint="give what `edgefer run --jsonl` wrote, as UTF-8"
             )
         run.damaged_lines += bad
     return run

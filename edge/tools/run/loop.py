@@ -5,9 +5,10 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 from functools import partial
 
-from edgefer.edge.cli import interrupts
-from edgefer.edge.cli.messages import Failures, tell
+from edgefer.edge.cli.messages import tell
+from edgefer.edge.core import interrupts
 from edgefer.edge.core.errors import SourceError, UsageError
+from edgefer.edge.core.failures import Failures
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.results import Result
 from edgefer.edge.faces.choices import EMBEDDED
@@ -42,7 +43,6 @@ class Run:
             settings.fps,
             settings.rotate,
             settings.flip,
-            lambda: self._recognizer.reads_colour or self._outputs.wants_colour(),
         )
         self._source: Source | None = None
 

@@ -62,7 +62,7 @@ class RunSettings:
             # `--csv *.mp4` would take the first video for the output.
             elif is_photo(path) or is_video(path) or path.suffix.lower() == ".efm":
                 raise UsageError(
-                    f"{option} writes text, and cannot write {target}; is its name missing?"
+                    f"{option} writes text, and cannot write {target}", hint="is its name missing?"
                 )
             if target != STANDARD_OUTPUT:
                 check_writable(path)

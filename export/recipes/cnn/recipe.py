@@ -137,7 +137,9 @@ def _completed(settings: Settings) -> dict[str, Any]:
     if completed["backbone"] == EMBEDDED:
         completed["size"] = load_artifact("default").preprocessing["size"]
         if settings["size"] not in (None, completed["size"]):
-            raise UsageError(f"the embedded network's size is {completed['size']}; leave size out")
+            raise UsageError(
+                f"the embedded network's size is {completed['size']}", hint="leave size out"
+            )
     return completed
 
 
@@ -154,7 +156,9 @@ def _teacher_logits(scores: Array, known: list[str], labels: list[str]) -> Array
     if not known:
         return np.empty((0, len(labels)))
     if unknown := set(labels) - set(known):
-        raise UsageError(f"the teacher has no label {min(unknown)}; --exclude it, or name another")
+        raise UsageError(
+            f"the teacher has no label {min(unknown)}", hint="--exclude it, or name another"
+        )
     return np.log(scores[:, list(map(known.index, labels))] + 1e-6)
 
 

@@ -46,7 +46,7 @@ def test_litert_searches_pictures_of_any_size(faces, size):
         r.finder.detector.detect(image, 540)
         for r in (edgefer.Recognizer(engine=name, precision="float") for name in ("onnx", "litert"))
     ]
-    assert found[1][0].pose.centre == pytest.approx(found[0][0].pose.centre, abs=0.2)
+    assert found[1][0].box.centre == pytest.approx(found[0][0].box.centre, abs=0.2)
 
 
 @pytest.mark.parametrize(
