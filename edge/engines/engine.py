@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array
@@ -12,13 +12,15 @@ from edgefer.edge.core.errors import EdgeferError, ModelError, UsageError
 from edgefer.edge.core.limits import ENGINES, MAX_THREADS, PRECISIONS
 
 Network: TypeAlias = Callable[[Array], Array]
-"""One input to one output, both without a batch axis, channels first."""
+"""One input to the first output, both without a batch axis, channels first."""
+NamedNetwork: TypeAlias = Callable[[Array], dict[str, Array]]
+"""The same, to every output by its name."""
 
 SUFFIXES = {"onnx": "onnx", "litert": "tflite"}
 
 
 class Signature(NamedTuple):
-    """What a network's file says of its inputs and its first output. A free axis is 0."""
+    """The shapes of a network's inputs and first output. An axis of any length is 0."""
 
     inputs: list[tuple[int, ...]]
     input_type: str
@@ -49,7 +51,7 @@ class Engine:
         return f"{network}{'.int8' * (self.precision == 'int8')}.{SUFFIXES[self.name]}"
 
     def nearest(self, artifact: Artifact, network: str) -> "Engine":
-        """A network that the artifact lacks in this form runs in the nearest one that it has."""
+        """This engine if the artifact has the network for it; otherwise the most similar one."""
         forms = itertools.product((self.name, *ENGINES), (self.precision, *PRECISIONS))
         engines = (Engine(name, precision) for name, precision in forms)
         engine = next((e for e in engines if e.member(network) in artifact.networks), None)
@@ -58,16 +60,27 @@ class Engine:
         return engine
 
     def load(self, artifact: Artifact, network: str) -> Network:
+        """Load one of the artifact's networks, as a function that gives its first output."""
+        run: Network = self._load(artifact, network, "load")
+        return run
+
+    def load_named(self, artifact: Artifact, network: str) -> NamedNetwork:
+        """Load one of the artifact's networks, as a function that gives its outputs by name."""
+        run: NamedNetwork = self._load(artifact, network, "load_named")
+        return run
+
+    def _load(self, artifact: Artifact, network: str, loader: str) -> Any:
         engine = self.nearest(artifact, network)
-        member, backend = engine.member(network), import_module(f"{__package__}.{engine.name}")
+        member = engine.member(network)
+        backend = import_module(f"{__package__}.{engine.name}")
         try:
-            run: Network = backend.load(artifact.networks[member], self.threads)
+            return getattr(backend, loader)(artifact.networks[member], self.threads)
         except EdgeferError:
             raise
         # The libraries' errors share no base class but this one.
         except Exception as error:
             raise ModelError(f"{artifact.name}: cannot load {member}: {error}") from error
-        return run
 
 
-FLOAT, INT8 = Engine(precision="float"), Engine(precision="int8")
+FLOAT = Engine(precision="float")
+INT8 = Engine(precision="int8")

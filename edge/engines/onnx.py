@@ -6,7 +6,7 @@ from typing import Any
 import onnxruntime
 
 from edgefer.edge.core.arrays import Array
-from edgefer.edge.engines.engine import Network, Signature
+from edgefer.edge.engines.engine import NamedNetwork, Network, Signature
 
 _TYPE_NAMES = {"float": "float32", "double": "float64"}
 
@@ -36,10 +36,23 @@ def signature(content: bytes) -> Signature:
 
 def load(content: bytes, threads: int) -> Network:
     session = _session(content, threads)
-    input_name, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
+    input_name = session.get_inputs()[0].name
+    outputs = [session.get_outputs()[0].name]
 
     def run(values: Array) -> Array:
         result: Array = session.run(outputs, {input_name: values[None]})[0][0]
         return result
+
+    return run
+
+
+def load_named(content: bytes, threads: int) -> NamedNetwork:
+    session = _session(content, threads)
+    input_name = session.get_inputs()[0].name
+    names = [output.name for output in session.get_outputs()]
+
+    def run(values: Array) -> dict[str, Array]:
+        batches = session.run(names, {input_name: values[None]})
+        return {name: batch[0] for name, batch in zip(names, batches, strict=True)}
 
     return run

@@ -15,22 +15,22 @@ def with_linear(content: bytes, weights: Array, bias: Array) -> bytes:
         graph.initializer.append(numpy_helper.from_array(values, name))
     graph.node.append(helper.make_node("Cast", ["last.half"], ["last"], to=onnx.TensorProto.FLOAT))
     graph.node.append(helper.make_node("Gemm", [graph.output[0].name, "last", "last.bias"], ["y"]))
-    return _ending_in(model, "y", len(bias))
+    output = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1, len(bias)])
+    graph.output[0].CopyFrom(output)
+    return bytes(model.SerializeToString())
 
 
-def with_offset(content: bytes, offset: Array) -> bytes:
-    """The network with a constant added to its output."""
+def with_offsets(content: bytes, offsets: dict[str, Array]) -> bytes:
+    """The network with a constant added to each of the named outputs."""
     model = onnx.load_from_string(content)
-    model.graph.initializer.append(numpy_helper.from_array(offset, "offset"))
-    model.graph.node.append(
-        helper.make_node("Add", [model.graph.output[0].name, "offset"], ["sum"])
-    )
-    return _ending_in(model, "sum", len(offset))
-
-
-def _ending_in(model: onnx.ModelProto, name: str, width: int) -> bytes:
-    outlet = helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, width])
-    model.graph.output[0].CopyFrom(outlet)
+    graph = model.graph
+    for name, offset in offsets.items():
+        # The sum takes over the output's name, so the value before it needs another.
+        for node in graph.node:
+            for names in (node.input, node.output):
+                names[:] = [f"{name}.raw" if each == name else each for each in names]
+        graph.initializer.append(numpy_helper.from_array(offset, f"{name}.offset"))
+        graph.node.append(helper.make_node("Add", [f"{name}.raw", f"{name}.offset"], [name]))
     return bytes(model.SerializeToString())
 
 

@@ -14,11 +14,13 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 
 from edgefer.edge.core.arrays import Array
+from edgefer.export.deep.convert.outputs import Operation, last_layers, named
 
 IR_VERSION = 8  # the onnx package's own default is newer than any onnxruntime reads
 OPSET = 18
 MIN_NARROWED = 1024
 MIN_QUANTIZED = 16384
+WEIGHTED = ("Conv", "Gemm")
 _EXPORTING = threading.Lock()  # the exporter changes PyTorch's global state
 
 
@@ -27,18 +29,19 @@ class _FromBytes(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        output: Tensor = self.network(pixels.float())
-        return output
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        return tuple(named(self.network(pixels.float())).values())
 
 
 def to_onnx(network: nn.Module, sample: Array, *, any_size: bool = False) -> onnx.ModelProto:
     """It takes uint8 pixels of shape (1, 1, height, width)."""
     free = torch.export.Dim.AUTO
+    pixels = torch.from_numpy(sample[None, None])
     with _EXPORTING:
         program = torch.onnx.export(
             _FromBytes(network).eval(),
-            (torch.from_numpy(sample[None, None]),),
+            (pixels,),
+            output_names=list(named(network(pixels.float()))),
             dynamic_shapes=({2: free, 3: free},) if any_size else None,
             opset_version=OPSET,
             verbose=False,
@@ -104,14 +107,25 @@ class _Samples:
 
 
 def int8_onnx(model: onnx.ModelProto, samples: Array, *, float_output: bool = True) -> bytes:
-    """Static quantization, for convolutions. One scale cannot serve outputs of different kinds."""
-    heavy = [node.name for node in model.graph.node if node.op_type in ("Conv", "Gemm")]
+    """Static quantization, for convolutions. The first layer always stays in float.
+
+    With `float_output` each output's last layer does too, because one 8-bit scale cannot serve
+    values of different kinds.
+    """
+    graph = model.graph
+    operations = [Operation(n.name, n.op_type in WEIGHTED, n.input, n.output) for n in graph.node]
+    in_float = [next(operation.name for operation in operations if operation.has_weights)]
+    if float_output:
+        in_float += last_layers(operations, [output.name for output in graph.output])
     return _quantized(
         quantization.quantize_static,
         model,
-        calibration_data_reader=_Samples(model.graph.input[0].name, samples),
+        calibration_data_reader=_Samples(graph.input[0].name, samples),
         op_types_to_quantize=["Conv", "Gemm", "Relu", "MaxPool"],
-        nodes_to_exclude=[heavy[0], heavy[-1]] if float_output else heavy[:1],
+        nodes_to_exclude=in_float,
+        # If a dense layer's result were quantized and had several readers, onnxruntime on x86
+        # would not fuse the layer, and would dequantize its weights on every call.
+        extra_options={"OpTypesToExcludeOutputQuantization": ["Gemm"]},
     )
 
 
