@@ -1,10 +1,35 @@
 """What recognition returns."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from edgefer.edge.core.records import face_record, moment_record, rounded_scores
 
 if TYPE_CHECKING:
     from edgefer.edge.core.arrays import Points
+    from edgefer.edge.core.frame import Frame
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """Which frame a result is about.
+
+    Attributes:
+        source: The file, camera or stream; empty for the caller's own arrays.
+        frame: The frame's number, from 0.
+        time_s: Seconds from the source's first frame.
+        timestamp: When a live frame arrived, in UTC.
+    """
+
+    source: str
+    frame: int
+    time_s: float
+    timestamp: datetime | None = None
+
+    @classmethod
+    def of(cls, frame: "Frame") -> "Moment":
+        return cls(frame.source, frame.number, frame.time_s, frame.timestamp)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +73,25 @@ class Face:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The faces of one frame by id (in a photo, largest first), and the time that they took."""
+    """What was found in one frame.
+
+    Attributes:
+        faces: In the order of their ids; in a photo, largest first.
+        latency_ms: The time that recognition took.
+        moment: The frame's source, number and time, where they are known.
+    """
 
     faces: list[Face]
     latency_ms: float = field(compare=False)
+    moment: Moment | None = field(default=None, compare=False)
+
+    def to_dict(self, *, landmarks: bool = False) -> dict[str, Any]:
+        """The record that `edgefer run --jsonl` writes for this frame."""
+        omit = () if landmarks else ("landmarks",)
+        record = moment_record(self.moment) if self.moment else {}
+        record["latency_ms"] = round(self.latency_ms, 3)
+        record["faces"] = [face_record(face, omit) for face in self.faces]
+        return record
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,3 +110,14 @@ class ClipResult:
     frames: int
     latency_ms: float = field(compare=False)
     reason: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `edgefer classify --json` writes for this clip."""
+        return {
+            "source": self.source,
+            "label": self.label,
+            "scores": rounded_scores(self.scores),
+            "frames": self.frames,
+            "latency_ms": round(self.latency_ms, 3),
+            **({"reason": self.reason} if self.reason else {}),
+        }

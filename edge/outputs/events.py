@@ -5,18 +5,18 @@ from contextlib import closing
 from typing import Any
 
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.core.results import Result
+from edgefer.edge.core.records import face_record, moment_record
+from edgefer.edge.core.results import Moment, Result
 from edgefer.edge.outputs.lines import LineFile
 from edgefer.edge.outputs.output import Output
-from edgefer.edge.outputs.records import face_record, json_line, moment_fields
+from edgefer.edge.outputs.records import json_line
 from edgefer.edge.pipeline.events import Event, EventTracker
 from edgefer.edge.sources.source import Source
 
 
 def event_record(event: Event) -> dict[str, Any]:
-    face = face_record(event.face)
-    del face["scores"]
-    moment = moment_fields(event.source, event.frame, event.time_s, event.timestamp)
+    face = face_record(event.face, omit=("scores", "landmarks"))
+    moment = moment_record(Moment(event.source, event.frame, event.time_s, event.timestamp))
     previous = {"previous": event.previous} if event.kind == "changed" else {}
     return {"event": event.kind, **moment, **face, **previous}
 

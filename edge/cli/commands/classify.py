@@ -28,7 +28,7 @@ def classify(clips: tuple[str, ...], cropped: bool, as_json: bool, **pipeline: A
     import edgefer
     from edgefer.edge.outputs.lines import LineFile
     from edgefer.edge.outputs.output import STANDARD_OUTPUT
-    from edgefer.edge.outputs.records import clip_record, json_line
+    from edgefer.edge.outputs.records import json_line
 
     recognizer = edgefer.Recognizer(**pipeline)
     failures, output = Failures(), LineFile(STANDARD_OUTPUT)
@@ -43,5 +43,5 @@ def classify(clips: tuple[str, ...], cropped: bool, as_json: bool, **pipeline: A
             verdict = f"{result.label} {result.scores[result.label]:.0%}"
         line = printable(f"{result.source}  {verdict}") + "\n"
         with interrupts.held():
-            output.write(json_line(clip_record(result)) if as_json else line)
+            output.write(json_line(result.to_dict()) if as_json else line)
     return failures.exit_status

@@ -24,7 +24,6 @@ from edgefer.edge.core.results import Result
 from edgefer.edge.outputs.drawing import annotated
 from edgefer.edge.outputs.output import Output
 from edgefer.edge.outputs.preview.access import Access
-from edgefer.edge.outputs.records import frame_record
 from edgefer.edge.sources.source import Source, View
 
 REFRESH_S = 1 / 15
@@ -84,7 +83,7 @@ class PreviewOutput(Output):
                 frame, result, count, written_s = self._latest
                 picture = PICTURE.apply(annotated(frame.image, result, landmarks=self._landmarks))
                 jpeg = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]
-                state = frame_record(frame, result) | {
+                state = result.to_dict() | {
                     "count": count,
                     "age_s": round(now - written_s, 2),
                     "dropped": self._source.dropped if self._source else 0,

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from edgefer.edge.cli.messages import tell
@@ -10,7 +11,7 @@ from edgefer.edge.core import interrupts
 from edgefer.edge.core.errors import SourceError, UsageError
 from edgefer.edge.core.failures import Failures
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.core.results import Result
+from edgefer.edge.core.results import Moment, Result
 from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.edge.pipeline.events import is_interrupted
 from edgefer.edge.pipeline.recognizer import Recognizer
@@ -70,8 +71,10 @@ class Run:
 
     def _recognize(self, frame: Frame) -> tuple[Frame, Result]:
         if self._settings.cropped:
-            return frame, self._recognizer.process_photo(frame.image, cropped=True)
-        return frame, self._recognizer.process(frame)
+            result = self._recognizer.process_photo(frame.image, cropped=True)
+        else:
+            result = self._recognizer.process(frame)
+        return frame, replace(result, moment=Moment.of(frame))
 
     def _side_by_side(self, source: Source, first: Frame) -> int:
         """Photos have nothing to do with each other, and the embedded networks take any thread."""

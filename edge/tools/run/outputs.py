@@ -62,9 +62,6 @@ class RunOutputs(Output):
             )
             self._add(MqttOutput(broker, device, settings.mqtt_ca))
 
-    def wants_colour(self) -> bool:
-        return bool(self._settings.save or (self._preview and self._preview.is_watched()))
-
     def begin(self, source: Source) -> None:
         if not self._has_files:
             self._has_files = True

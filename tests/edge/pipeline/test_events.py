@@ -1,4 +1,4 @@
-"""Events, and result files that last for months."""
+"""Events: a face arrives, changes its label, or leaves."""
 
 import itertools
 import time
@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from servers import stream_server
-from support import DEMO_CLIP, assert_one_line, cli, empty, records
+from support import DEMO_CLIP, cli, empty, records
 
 import edgefer
 from edgefer.edge.sources import live
@@ -32,41 +32,6 @@ def test_the_command_line_reports_each_source_whole():
     lines = records(cli("run", DEMO_CLIP, DEMO_CLIP, "--events", "-").stdout)
     assert [line["event"] for line in lines] == ["arrived", *["changed"] * 7, "left"] * 2
     assert (lines[1]["previous"], lines[1]["label"]) == ("neutral", "happiness")
-
-
-def test_files_rotate_with_whole_lines_and_their_header(tmp_path):
-    cli(
-        "run",
-        "--demo",
-        "--jsonl",
-        "a.jsonl",
-        "--csv",
-        "a.csv",
-        "--max-mb",
-        0.005,
-        "--keep",
-        2,
-        cwd=tmp_path,
-    )
-    files = sorted(tmp_path.glob("a.jsonl*"), reverse=True)
-    assert [path.name for path in files] == ["a.jsonl.2", "a.jsonl.1", "a.jsonl"]
-    numbers = [line["frame"] for path in files for line in records(path.read_text())]
-    assert numbers == list(range(numbers[0], 240))
-    assert [path.read_text()[:13] for path in tmp_path.glob("a.csv*")] == ["source,frame,"] * 3
-    assert max(path.stat().st_size for path in tmp_path.glob("a.*")) <= 5000
-
-
-def test_a_restarted_camera_keeps_what_it_recorded(standin, tmp_path):
-    standin("rpicam-vid", "demo")
-    options = ("run", "--camera", 0, "--frames", 3, "--csv", "a.csv", "--save", "a.mp4")
-    cli(*options, cwd=tmp_path)
-    with (tmp_path / "a.csv").open("a") as table:
-        table.write("cut by a power fail")
-    cli(*options, cwd=tmp_path)
-    starts = [line[:3] for line in (tmp_path / "a.csv").read_text().splitlines()]
-    assert starts == ["sou", *["cam"] * 3, "cut", *["cam"] * 3]
-    assert {path.name for path in tmp_path.glob("*.mp4")} == {"a.mp4", "a-2.mp4"}
-    assert_one_line(cli(*options, "--landmarks", cwd=tmp_path), 1, "other columns")
 
 
 @pytest.mark.parametrize("days", [400, -400])
