@@ -6,18 +6,17 @@ import time
 import weakref
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import replace
 from datetime import datetime, timezone
 from typing import TypeAlias
 
-from edgefer.edge.core.arrays import Image
 from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.picture import Picture
 from edgefer.edge.sources.source import RateLimit, Source, View
 
 log = logging.getLogger(__name__)
 
-Feed: TypeAlias = Generator[Image | None, None, None]
+Feed: TypeAlias = Generator[Picture | None, None, None]
 """One connection to a device. It never ends, but raises `SourceError` when the device fails or
 stalls. It yields None while it waits, so that it can be closed."""
 
@@ -31,10 +30,13 @@ CLOSE_WAIT_S = 3.0
 class _Reader(threading.Thread):
     """Drains the device all the time; a slow consumer would otherwise get ever older frames."""
 
-    def __init__(self, name: str, connect: Callable[[], Feed], fps: float | None) -> None:
+    def __init__(self, name: str, connect: Callable[[], Feed], view: View) -> None:
         super().__init__(name=name, daemon=True)
-        self._connect, self._limit = connect, RateLimit(fps)
-        self._count, self._first_s = 0, 0.0
+        self._connect = connect
+        self._view = view
+        self._limit = RateLimit(view.fps)
+        self._count = 0
+        self._first_s = 0.0
         self._retry_s = FIRST_RETRY_S
         self.stopping = threading.Event()
         self.changed = threading.Condition()
@@ -54,11 +56,11 @@ class _Reader(threading.Thread):
     def _read_until_failure(self) -> None:
         try:
             with closing(self._connect()) as feed:
-                for image in feed:
+                for picture in feed:
                     if self.stopping.is_set():
                         return
-                    if image is not None:
-                        self._publish(image)
+                    if picture is not None:
+                        self._publish(picture)
         except SourceError as error:
             # A source that never gave a frame is set up wrongly, and waiting will not mend it.
             if not self._count:
@@ -68,7 +70,7 @@ class _Reader(threading.Thread):
                 log.warning("%s; reconnecting", error)
             self._retry_s = min(2 * self._retry_s, MAX_RETRY_S)
 
-    def _publish(self, image: Image) -> None:
+    def _publish(self, picture: Picture) -> None:
         now = time.monotonic()
         if self._retry_s > FIRST_RETRY_S:
             self._retry_s = FIRST_RETRY_S
@@ -78,9 +80,10 @@ class _Reader(threading.Thread):
             self._first_s = now
         time_s = now - self._first_s
         if self._limit.allows(time_s):
+            picture = self._view.show(picture)
             stamp = datetime.now(timezone.utc)
             with self.changed:
-                self.newest = Frame(image, self.name, self._count, time_s, False, stamp, now)
+                self.newest = Frame(picture, self.name, self._count, time_s, False, stamp, now)
                 self.changed.notify()
             self._count += 1
 
@@ -96,8 +99,9 @@ class LiveSource(Source):
     is_live = True
 
     def __init__(self, name: str, connect: Callable[[], Feed], view: View) -> None:
-        self.name, self.fps, self._view = name, view.camera_fps, view
-        self._reader = _Reader(name, connect, view.fps)
+        self.name = name
+        self.fps = view.camera_fps
+        self._reader = _Reader(name, connect, view)
         self._last_number = -1
         # Leaving a `for` loop over the source must free the camera too.
         self._stop = weakref.finalize(self, self._reader.stop)
@@ -118,8 +122,9 @@ class LiveSource(Source):
         if frame is None or reader.stopping.is_set():
             raise reader.failure or StopIteration
         self.dropped += frame.number - self._last_number - 1
-        self._last_number, self.reconnects = frame.number, reader.reconnects
-        return replace(frame, image=self._view.apply(frame.image))
+        self._last_number = frame.number
+        self.reconnects = reader.reconnects
+        return frame
 
     def close(self) -> None:
         self._stop()

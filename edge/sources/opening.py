@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from edgefer.edge.artifact import EMBEDDED_FOLDER
+from edgefer.edge.core.aspect import parse_aspect
 from edgefer.edge.core.errors import SourceError, UsageError
 from edgefer.edge.core.limits import MAX_CLIP_S
 from edgefer.edge.core.text import without_secrets
@@ -29,6 +30,7 @@ def frames(
     fps: float | None = None,
     rotate: int = 0,
     flip: bool = False,
+    aspect: str | float | None = None,
 ) -> Source:
     """Iterate over the `Frame`s of a video, photo, folder, stream URL or camera.
 
@@ -40,8 +42,9 @@ def frames(
         fps: The rate to ask of a camera; other sources skip frames to stay under it.
         rotate: Degrees clockwise: 0, 90, 180 or 270.
         flip: Mirror left and right.
+        aspect: The true shape of a picture that is stored squeezed, such as "16:9" or 1.78.
     """
-    view = View(size, fps, rotate, flip)
+    view = View(size, fps, rotate, flip, None if aspect is None else parse_aspect(aspect))
     if source is not None and camera is None:
         return open_source(source, view)
     if camera is not None and source is None:
@@ -81,9 +84,11 @@ def open_source(
     return PhotoSource(name, paths, view, as_clip=as_clip, on_bad_photo=on_bad_photo)
 
 
-def open_clip(clip: str | os.PathLike[str], *, reads_ahead: bool = True) -> Source:
+def open_clip(
+    clip: str | os.PathLike[str], *, reads_ahead: bool = True, aspect: float | None = None
+) -> Source:
     """A video, a photo, or a folder taken as the frames of one clip."""
-    source = open_source(clip, View(reads_ahead=reads_ahead), as_clip=True)
+    source = open_source(clip, View(aspect=aspect, reads_ahead=reads_ahead), as_clip=True)
     if source.is_live:
         source.close()
         raise SourceError(f"{source.name} is live and has no end", hint="use `edgefer run` for it")

@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from edgefer.edge.core.arrays import Image
-from edgefer.edge.core.errors import SourceError, UsageError
+from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.files import read_limited
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
+from edgefer.edge.core.pixel_forms import picture_from
 from edgefer.edge.sources.ahead import started_ahead
 from edgefer.edge.sources.folders import visible_entries
 from edgefer.edge.sources.source import RecordedSource, View
@@ -50,20 +51,9 @@ def read_photo(path: str | os.PathLike[str]) -> Image:
 
 
 def as_image(array: Image) -> Image:
-    """A caller's array as uint8 grey or BGR. 16-bit and BGRA arrays are converted."""
-    if not isinstance(array, np.ndarray):
-        raise UsageError(f"a frame must be a NumPy array, not {type(array).__name__}")
-    if not array.size or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
-        raise UsageError(f"a frame must be grey, BGR or BGRA, not of shape {array.shape}")
-    if is_too_large(*array.shape[:2]):
-        raise UsageError(f"a frame of shape {array.shape} is too large", hint=f"{PICTURE_LIMIT}")
-    if array.dtype == np.uint16:
-        array = (array >> 8).astype(np.uint8)
-    elif array.dtype != np.uint8:
-        raise UsageError(f"a frame must be uint8 or uint16, not {array.dtype}")
-    if array.shape[2:] == (4,):
-        return cv2.cvtColor(array, cv2.COLOR_BGRA2BGR)
-    return array[..., 0] if array.shape[2:] == (1,) else array
+    """A caller's array as uint8 grey or BGR. One that is evidently something else is refused."""
+    picture = picture_from(array)
+    return picture.to_grey() if array.shape[2:] in ((), (1,)) else picture.to_colour()
 
 
 class PhotoSource(RecordedSource):

@@ -1,17 +1,19 @@
-"""A frame, and what all sources of frames have in common."""
+"""How frames are wanted, and what all sources of frames have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from collections.abc import Generator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
 import cv2
 
 from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.aspect import parse_aspect
 from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.core.limits import ASSUMED_FPS, MAX_SIZE, MIN_SIZE
+from edgefer.edge.core.limits import ASSUMED_FPS, MAX_SIZE, MIN_SIZE, is_too_large
+from edgefer.edge.core.picture import Picture, transformed
 from edgefer.edge.device.board import usable_cores
 
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
@@ -29,7 +31,7 @@ class View:
         fps: A camera is asked for it; from a faster video or stream, frames are skipped.
         rotate: Degrees clockwise.
         flip: Mirror left and right, after rotation.
-        wants_colour: While it says no, a source that has grey at hand skips the conversion to BGR.
+        aspect: The true width over height of a picture that is stored squeezed, before rotation.
         reads_ahead: Files are decoded ahead of their reader, where there is a second core.
     """
 
@@ -37,7 +39,7 @@ class View:
     fps: float | None = None
     rotate: int = 0
     flip: bool = False
-    wants_colour: Callable[[], bool] = field(default=lambda: True)
+    aspect: float | None = None
     reads_ahead: bool = True
 
     def __post_init__(self) -> None:
@@ -47,6 +49,8 @@ class View:
             raise UsageError(f"each side of the size must be from {MIN_SIZE} to {MAX_SIZE}")
         if self.fps is not None and not 0.1 <= self.fps <= 1000:
             raise UsageError(f"fps must be from 0.1 to 1000, not {self.fps}")
+        if self.aspect is not None:
+            parse_aspect(self.aspect)
 
     @property
     def camera_size(self) -> tuple[int, int]:
@@ -64,12 +68,35 @@ class View:
         return min(cores, MAX_DECODERS) if cores > 1 else 0
 
     def apply(self, image: Image) -> Image:
-        if self.size:
-            height, width = image.shape[:2]
-            scale = min(self.size[0] / width, self.size[1] / height)
-            if scale < 1:
-                size = (max(round(width * scale), 1), max(round(height * scale), 1))
-                image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        """Unsqueeze, shrink, rotate and flip an array."""
+        return self._reshape(image, self._fitted((image.shape[1], image.shape[0])))
+
+    def show(self, picture: Picture) -> Picture:
+        """As `apply`, but the work is done only on the form of the picture that is read."""
+        fitted = self._fitted(picture.size)
+        if fitted == picture.size and not self.rotate and not self.flip:
+            return picture
+        size = fitted[::-1] if self.rotate % 180 else fitted
+        return transformed(picture, lambda image: self._reshape(image, fitted), size)
+
+    def _fitted(self, size: tuple[int, int]) -> tuple[int, int]:
+        """The size that a picture gets before it is rotated."""
+        width: float = size[0]
+        height: float = size[1]
+        if self.aspect and is_too_large(height, height * self.aspect):
+            height = width / self.aspect
+        elif self.aspect:
+            width = height * self.aspect
+        scale = min(self.size[0] / width, self.size[1] / height, 1) if self.size else 1
+        return max(round(width * scale), 1), max(round(height * scale), 1)
+
+    def _reshape(self, image: Image, size: tuple[int, int]) -> Image:
+        height, width = image.shape[:2]
+        if size != (width, height):
+            # Averaging is slow, and only needed against the aliasing of a real reduction.
+            shrinks = size[1] < height or 2 * size[0] <= width
+            method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+            image = cv2.resize(image, size, interpolation=method)
         if self.rotate:
             image = cv2.rotate(image, _ROTATIONS[self.rotate])
         return cv2.flip(image, 1) if self.flip else image

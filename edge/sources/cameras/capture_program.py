@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.errors import SourceError
+from edgefer.edge.core.picture import Picture
 from edgefer.edge.sources import live
 
 PIXELS_FD = "{fd}"
@@ -34,7 +35,7 @@ class CaptureProgram:
     command: list[str]
     frame_bytes: int
     fps: float
-    decode: Callable[[Array], Image]
+    decode: Callable[[Array], Picture]
     advice: Mapping[str, str]
 
     def feed(self) -> live.Feed:

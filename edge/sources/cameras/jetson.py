@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-import cv2
-
-from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.picture import Picture
+from edgefer.edge.core.pixel_forms import picture_from
 from edgefer.edge.sources.cameras.capture_program import PIXELS_FD, CaptureProgram
 from edgefer.edge.sources.live import Feed
 from edgefer.edge.sources.source import View
@@ -44,11 +44,9 @@ class JetsonCamera:
         ).split()
         left, top = (width - wanted_width) // 2, (height - wanted_height) // 2
 
-        def decode(frame: Array) -> Image:
+        def decode(frame: Array) -> Picture:
             middle = frame.reshape(height, width, 4)[top:, left:][:wanted_height, :wanted_width]
-            return cv2.cvtColor(
-                middle, cv2.COLOR_BGRA2BGR if view.wants_colour() else cv2.COLOR_BGRA2GRAY
-            )
+            return picture_from(middle, "bgra")
 
         frame_bytes = width * height * 4
         return CaptureProgram(name, command, frame_bytes, view.camera_fps, decode, ADVICE).feed()

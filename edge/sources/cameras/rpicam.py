@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import cv2
 
-from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.errors import SourceError
+from edgefer.edge.core.picture import Picture, transformed
+from edgefer.edge.core.pixel_forms import picture_from
 from edgefer.edge.sources import live
 from edgefer.edge.sources.cameras.capture_program import CaptureProgram
 from edgefer.edge.sources.source import View
@@ -48,18 +50,12 @@ class PiCamera:
         if mode and mode[0] / 12 < width <= mode[0] and view.camera_fps <= FULL_VIEW_FPS:
             command += ["--mode", f"{mode[0]}:{mode[1]}"]
 
-        def decode(frame: Array) -> Image:
-            image = frame[: width * height].reshape(height, width)
-            if view.wants_colour():
-                blue, red = frame[width * height :].reshape(2, height // 2, width // 2)
-                chroma = [cv2.resize(plane, (width, height)) for plane in (red, blue)]
-                # These frames are full-range, and OpenCV's I420 conversion would clip them.
-                image = cv2.cvtColor(cv2.merge([image, *chroma]), cv2.COLOR_YCrCb2BGR)
-            return (
-                image
-                if (width, height) == view.camera_size
-                else cv2.resize(image, view.camera_size)
-            )
+        def decode(frame: Array) -> Picture:
+            picture = picture_from(frame.reshape(-1, width), "yuv420", full_range=True)
+            size = view.camera_size
+            if picture.size == size:
+                return picture
+            return transformed(picture, lambda image: cv2.resize(image, size), size)
 
         frame_bytes = width * height * 3 // 2
         return CaptureProgram(name, command, frame_bytes, view.camera_fps, decode, ADVICE).feed()

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 
 from edgefer.edge.core.errors import SourceError
+from edgefer.edge.core.picture import ArrayPicture
 from edgefer.edge.sources import live
 from edgefer.edge.sources.source import View
 
@@ -48,6 +49,6 @@ def _read(capture: cv2.VideoCapture, failure: str) -> live.Feed:
             delivered, image = capture.read()
             if not delivered:
                 raise SourceError(failure)
-            yield image
+            yield ArrayPicture(image)
     finally:
         capture.release()
