@@ -43,11 +43,12 @@ class Artifact:
         recipe: The name under which it was trained.
         recognizer: The runtime code that runs it; several recipes may share one.
         landmarker: The kind of landmarks that it was trained on.
-        also_landmarkers: Other kinds that its recipe was measured to tolerate.
+        also_landmarkers: Other kinds of landmarks with which its recipe was measured to work.
         preprocessing: The settings that the recognizer needs.
-        card: For people: data, terms, split and measured figures.
+        card: The model card: its data, terms, split and measured figures.
         networks: Serialized networks by file name, such as `expression.onnx`.
-        untrained: It has a real model's size, for timing, and is refused for anything else.
+        untrained: It has the size of a real model but has learned nothing, so it serves only
+            for timing.
         name: How messages refer to it.
     """
 
@@ -73,20 +74,22 @@ class Artifact:
     def to_bytes(self) -> bytes:
         members = dict(self.networks)
         for name, array in self.arrays.items():
-            np.save(content := io.BytesIO(), array, allow_pickle=False)
+            content = io.BytesIO()
+            np.save(content, array, allow_pickle=False)
             members[f"{name}.npy"] = content.getvalue()
         manifest = self.manifest()
         manifest["members"] = {name: _checksum(data) for name, data in members.items()}
         manifest["checksum"] = _manifest_checksum(manifest)
         members[MANIFEST] = json.dumps(manifest, indent=1).encode()
-        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
             for name, data in members.items():
                 # A bare ZipInfo has a fixed date, so equal models give equal files.
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         return packed.getvalue()
 
     def digest(self) -> str:
-        """Equal for equal content, and quicker than packing it."""
+        """A checksum of the whole content, which is quicker to compute than `to_bytes`."""
         arrays = {name: array.tobytes() for name, array in self.arrays.items()}
         members = {name: _checksum(data) for name, data in (self.networks | arrays).items()}
         return _manifest_checksum(self.manifest() | {"members": members})
@@ -104,14 +107,17 @@ def artifact_path(model: str | os.PathLike[str]) -> Path:
 
 def existing_artifact(model: str | os.PathLike[str]) -> Path:
     if not (path := artifact_path(model)).is_file():
-        name, known = without_secrets(os.fspath(model)), ", ".join(EMBEDDED_MODELS)
-        raise ModelError(f"no model {name}: give an .efm file or one of {known}")
+        raise ModelError(
+            f"no model {without_secrets(os.fspath(model))}",
+            hint=f"give an .efm file or one of {', '.join(EMBEDDED_MODELS)}",
+        )
     return path
 
 
 def load_artifact(model: str | os.PathLike[str]) -> Artifact:
     """Read and verify an artifact. Nothing in it is executed or written to disk."""
-    path, name = existing_artifact(model), os.fspath(model)
+    path = existing_artifact(model)
+    name = os.fspath(model)
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive, name)
@@ -119,7 +125,7 @@ def load_artifact(model: str | os.PathLike[str]) -> Artifact:
         raise
     except PermissionError as error:
         raise ModelError(f"cannot read {name}: {error.strerror}") from error
-    # Damage surfaces from zipfile, zlib, json and numpy as a dozen unrelated exception types.
+    # For a damaged file, zipfile, zlib, json and NumPy raise a dozen unrelated exception types.
     except Exception as error:
         raise ModelError(
             f"{name} is damaged or no .efm file ({error})", hint="copy or export it again"

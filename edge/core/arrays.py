@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-# The dtypes stay open because OpenCV's and NumPy's stubs lose them at almost every call.
+# The dtypes are left as Any because OpenCV's and NumPy's stubs lose them at almost every call.
 Array: TypeAlias = NDArray[Any]
 Image: TypeAlias = NDArray[Any]
 """uint8 pixels: (height, width) grey or (height, width, 3) BGR."""

@@ -2,7 +2,7 @@
 
 
 class EdgeferError(Exception):
-    """The root of all errors that a user can put right.
+    """The base class of all errors that a user can fix.
 
     Attributes:
         problem: What failed.

@@ -1,4 +1,4 @@
-"""Small steps on arrays that many models share."""
+"""Small array functions that many models share."""
 
 import numpy as np
 
@@ -6,16 +6,17 @@ from edgefer.edge.core.arrays import Array
 
 
 def softmax(logits: Array) -> Array:
-    total = np.logaddexp.reduce(logits, axis=-1, dtype=np.float64, keepdims=True)
-    return np.asarray(np.exp(logits - total))
+    """Probabilities along the last axis, in float64."""
+    log_total = np.logaddexp.reduce(logits, axis=-1, dtype=np.float64, keepdims=True)
+    return np.asarray(np.exp(logits - log_total))
 
 
 def unit(values: Array, axis: int | None = None) -> Array:
-    """Scaled to length 1; zeros stay zeros."""
+    """`values` scaled to an L2 norm of 1 along `axis`. A vector of zeros stays zero."""
     return np.asarray(values / (np.linalg.norm(values, axis=axis, keepdims=True) + 1e-6))
 
 
 def evenly(items: Array, count: int) -> Array:
-    """Up to `count` of them, evenly spaced."""
-    places = np.linspace(0, len(items) - 1, min(count, len(items)))
-    return np.asarray(items[places.round().astype(int)])
+    """Up to `count` evenly spaced items, starting with the first."""
+    indices = np.linspace(0, len(items) - 1, min(count, len(items)))
+    return np.asarray(items[indices.round().astype(int)])

@@ -4,7 +4,6 @@ import math
 import os
 import platform
 import re
-import resource
 import sys
 import zlib
 from collections.abc import Sequence
@@ -16,10 +15,13 @@ from edgefer.edge.core.text import without_secrets
 ROOT = Path("/")
 PACKAGES = (
     "edgefer",
+    "av",
     "numpy",
     "numba",
     "onnxruntime",
     "opencv-python-headless",
+    "opencv-python",
+    "opencv-contrib-python",
     "ai-edge-litert",
     "tflite-runtime",
 )
@@ -38,8 +40,13 @@ def board_name() -> str:
     return system_file("proc/device-tree/model") or (processor[1] if processor else "unknown")
 
 
+def is_jetson() -> bool:
+    """Whether the chip is a Tegra. The board's name cannot tell, since carrier boards set it."""
+    return "nvidia,tegra" in system_file("proc/device-tree/compatible")
+
+
 def has_fast_int8() -> bool:
-    """Without these instructions, int8 can be slower than float."""
+    """Whether the CPU has AVX2 or Arm's dot product. Without them, int8 can be the slower one."""
     return bool(re.search(r"\b(avx2|asimddp)\b", system_file("proc/cpuinfo")))
 
 
@@ -55,7 +62,7 @@ def device_name(camera: str | None, sources: Sequence[str]) -> str:
 
 
 def usable_cores() -> int:
-    """A Jetson's low power modes take cores offline, and a service may be pinned to some."""
+    """The cores that this process may use. Power modes and CPU pinning can take some away."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
@@ -63,26 +70,37 @@ def describe_board() -> dict[str, Any]:
     return {"name": board_name(), "machine": platform.machine(), "cores": usable_cores()}
 
 
-def versions() -> dict[str, str]:
-    from importlib import metadata  # slow to import, and `run` has no use for it
+def installed_versions(package: str) -> list[str]:
+    """The version of each installed copy of a package. Python imports the first."""
+    from importlib import metadata  # It is slow to import, and `run` does not need it.
 
+    return [distribution.version for distribution in metadata.distributions(name=package)]
+
+
+def versions() -> dict[str, str]:
+    """The versions of Python and of the `PACKAGES` that are installed."""
     found = {"python": platform.python_version()}
     for package in PACKAGES:
-        for distribution in metadata.distributions(name=package):
-            found.setdefault(package, distribution.version)
+        if copies := installed_versions(package):
+            found[package] = copies[0]
     return found
 
 
 def available_memory_mb() -> float:
-    free = re.search(r"MemAvailable:\s*(\d+)", system_file("proc/meminfo"))
-    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
-    limits = [int(free[1]) * 1024 if free else math.inf, cap if cap > 0 else math.inf]
-    return min(limits) / 1e6
+    """The free memory, or the process's limit if that is lower. Infinite if neither is known."""
+    free_kb = re.search(r"MemAvailable:\s*(\d+)", system_file("proc/meminfo"))
+    limit = re.search(r"Max address space\s+(\d+)", system_file("proc/self/limits"))
+    free_bytes = int(free_kb[1]) * 1024 if free_kb else math.inf
+    limit_bytes = int(limit[1]) if limit else math.inf
+    return min(free_bytes, limit_bytes) / 1e6
 
 
-def peak_memory_mb() -> float:
-    """This process's largest resident size."""
+def peak_memory_mb() -> float | None:
+    """This process's largest resident size, or None where the system does not tell."""
+    if sys.platform == "darwin":
+        import resource
+
+        return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, 1)
     # On Linux, getrusage would count the parent's peak too.
-    own = re.search(r"VmHWM:\s*(\d+)", system_file("proc/self/status"))
-    size = int(own[1]) * 1024 if own else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return round(size / 1e6, 1)
+    peak_kb = re.search(r"VmHWM:\s*(\d+)", system_file("proc/self/status"))
+    return round(int(peak_kb[1]) * 1024 / 1e6, 1) if peak_kb else None

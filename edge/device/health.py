@@ -7,7 +7,7 @@ from typing import Any
 from edgefer.edge.device.board import system_file
 
 HOT_C = 80
-# The bits of `vcgencmd get_throttled`; 16 places higher, they say "has happened since boot".
+# Bits 0 to 3 of `vcgencmd get_throttled` say what applies now, and 16 to 19 what has since boot.
 THROTTLE_CAUSES = ("under-voltage", "frequency capped", "throttled", "soft temperature limit")
 
 
@@ -17,7 +17,7 @@ def temperature_c() -> float | None:
 
 
 def throttling() -> dict[str, list[str]] | None:
-    """The causes that hold `now` and `since_boot`; None where the board does not tell."""
+    """The causes of throttling `now` and `since_boot`, or None where the board does not tell."""
     try:
         command = ["vcgencmd", "get_throttled"]
         answer = subprocess.run(command, capture_output=True, errors="replace", timeout=5).stdout
@@ -25,14 +25,12 @@ def throttling() -> dict[str, list[str]] | None:
         return None
     if not (match := re.search(r"throttled=(0x[0-9a-fA-F]+)", answer)):
         return None
-    return {
-        when: [
-            cause
-            for bit, cause in enumerate(THROTTLE_CAUSES)
-            if int(match[1], 16) >> shift + bit & 1
-        ]
-        for when, shift in (("now", 0), ("since_boot", 16))
-    }
+    flags = int(match[1], 16)
+    return {"now": _causes(flags), "since_boot": _causes(flags >> 16)}
+
+
+def _causes(flags: int) -> list[str]:
+    return [cause for bit, cause in enumerate(THROTTLE_CAUSES) if flags & (1 << bit)]
 
 
 def health() -> dict[str, Any]:
@@ -40,7 +38,9 @@ def health() -> dict[str, Any]:
 
 
 def describe_health(reading: dict[str, Any]) -> str:
-    degrees, causes = reading["temperature_c"], reading["throttling"]
+    """A result of `health` as one line of text."""
+    degrees = reading["temperature_c"]
+    causes = reading["throttling"]
     heat = "temperature unknown" if degrees is None else f"{degrees:.0f} C"
     if causes is None:
         return f"{heat}, throttling unknown"

@@ -1,4 +1,4 @@
-"""What suits this board: its profile, and what `edgefer bench --tune` found."""
+"""Default settings for this board, from its profile and from `edgefer bench --tune`."""
 
 import io
 import json
@@ -28,6 +28,15 @@ TUNED_NAME = "tuned.toml"
 
 @dataclass(frozen=True)
 class Profile:
+    """One file of firmware_configs/boards.
+
+    Attributes:
+        family: "pi", "jetson" or empty.
+        models: The profile applies if the board's name contains one of these.
+        camera: The default `size` and `fps`.
+        engine: The default `name`, `precision` and `threads`.
+    """
+
     name: str = "generic"
     family: str = ""
     models: list[str] = field(default_factory=list)
@@ -55,23 +64,33 @@ def all_profiles() -> list[Profile]:
 
 
 def board_profile() -> Profile:
-    """EDGEFER_BOARD names a profile for a board that is not recognized."""
+    """The profile that EDGEFER_BOARD names, or else the one that matches the board's name."""
     profiles = {profile.name: profile for profile in (*all_profiles(), Profile())}
     if forced := os.environ.get("EDGEFER_BOARD"):
         if forced not in profiles:
             raise UsageError(f"EDGEFER_BOARD must be one of {', '.join(profiles)}, not {forced}")
         return profiles[forced]
     name = board.system_file("proc/device-tree/model")
-    return next((p for p in profiles.values() if any(m in name for m in p.models)), Profile())
+    for profile in profiles.values():
+        if any(model in name for model in profile.models):
+            return profile
+    return Profile()
+
+
+def board_family() -> str:
+    """One of "pi", "jetson" and "". A Jetson is recognized even if it has no profile."""
+    return "jetson" if board.is_jetson() else board_profile().family
 
 
 def tuned_path(config: Path | None) -> Path:
-    """Beside the settings file, and not in it: that one belongs to the user."""
+    """Tuned values get a file beside the settings, so that the user's file is never rewritten."""
     return (config.parent if config else user_folder("config")) / TUNED_NAME
 
 
 def engine_defaults(config: Path | None = None) -> dict[str, Any]:
-    defaults, path = board_profile().engine, tuned_path(config)
+    """The tuned engine settings if there are any for this board, or else the profile's."""
+    defaults = board_profile().engine
+    path = tuned_path(config)
     if not defaults and board.has_fast_int8():
         defaults = {"precision": "int8"}
     if not os.access(path, os.F_OK):
@@ -80,7 +99,7 @@ def engine_defaults(config: Path | None = None) -> dict[str, Any]:
     if tuned.pop("board", None) != board.board_name():
         log.warning("%s is for another board, and ignored; run `edgefer bench --tune`", path)
         return defaults
-    if list(map(type, map(tuned.get, ("name", "precision", "threads")))) != [str, str, int]:
+    if [type(tuned.get(key)) for key in ("name", "precision", "threads")] != [str, str, int]:
         raise UsageError(f"{path} is damaged", hint="delete it, or run `edgefer bench --tune`")
     return tuned
 

@@ -1,8 +1,9 @@
 import histogram_oracle as oracle
 import numpy as np
 import pytest
+import texture_oracle
 
-from edgefer.kernels import flow_histograms, gradient_histograms
+from edgefer.kernels import flow_histograms, gradient_histograms, hog
 
 RNG = np.random.default_rng(0)
 POINTS = np.r_[RNG.uniform(-8, 70, (40, 2)), [[0, 0], [63, 47]]].astype(np.float32)
@@ -50,3 +51,22 @@ def test_bad_arrays_are_refused():
         flow_histograms(np.ones((9, 9, 2)), [[1, 1]], radius=1, bins=7)
     with pytest.raises(ValueError, match="points"):
         flow_histograms(np.ones((9, 9, 2)), [1, 1], radius=1, bins=8)
+
+
+@pytest.mark.parametrize("cell", [8, 6])
+def test_hog_is_that_of_scikit_image(image, cell):
+    np.testing.assert_allclose(
+        hog(image, cell=cell).ravel(), texture_oracle.hog(image, cell), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda grey: hog(grey[:9]),
+        lambda grey: hog(grey.astype(float)),
+    ],
+)
+def test_an_image_that_would_be_read_out_of_bounds_is_refused(image, call):
+    with pytest.raises(ValueError, match=r"must|needs"):
+        call(image)

@@ -26,9 +26,12 @@ def info(model: str, as_json: bool) -> None:
 
 
 def _outline(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
+    """Nested facts as indented lines, without the empty ones."""
     for key, value in facts.items():
         if isinstance(value, dict):
-            yield from [f"{indent}{key}:", *_outline(value, indent + "  ")] if value else ()
+            if value:
+                yield f"{indent}{key}:"
+                yield from _outline(value, indent + "  ")
         elif value != []:
             text = ", ".join(map(str, value)) if isinstance(value, list) else value
             yield f"{indent}{key}: {text}"

@@ -27,9 +27,10 @@ def service(
 
     if config and config.exists():
         settings.read_settings(config, context)
-    config, account = config or unit.CONFIG, unit.account(user)
+    config = config or unit.CONFIG
+    account = unit.find_account(user)
     if action == "print":
-        click.echo(unit.unit_text(config, account.pw_name), nl=False)
+        click.echo(unit.unit_text(config, account.name), nl=False)
         return
     for path in unit.install(config, account, root.absolute()):
         click.echo(printable(str(path)))

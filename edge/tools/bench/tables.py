@@ -1,4 +1,4 @@
-"""The report of `edgefer bench`, for people."""
+"""The report of `edgefer bench`, as tables for a terminal."""
 
 from typing import Any
 
@@ -23,10 +23,14 @@ def print_tables(report: dict[str, Any]) -> None:
         console.print(f"\n{printable(timing['model'])}{mark}", style="bold")
         console.print(
             "{engine}, {precision}, {threads} thread(s); {size[0]}x{size[1]}, "
-            "{faces_per_frame:g} faces a frame\n"
-            "cold start {cold_start_s:.2f} s, peak memory {peak_mb:.0f} MB".format(**timing)
-            + (f", {timing['dropped']} frames dropped" if "dropped" in timing else "")
+            "{faces_per_frame:g} faces a frame".format(**timing)
         )
+        costs = [f"cold start {timing['cold_start_s']:.2f} s"]
+        if timing["peak_mb"] is not None:
+            costs.append(f"peak memory {timing['peak_mb']:.0f} MB")
+        if "dropped" in timing:
+            costs.append(f"{timing['dropped']} frames dropped")
+        console.print(", ".join(costs))
         console.print(f"at the end: {describe_health(timing['after'])}")
         console.print(_latencies(timing))
 

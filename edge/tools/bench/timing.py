@@ -24,7 +24,7 @@ from edgefer.edge.sources.source import Source, View
 SOURCE_FRAMES = 300
 MIN_SEQUENCES = 3
 COPIES_IN_MEMORY = 5
-"""Of a network while it loads: as read, as parsed, as optimized and as packed."""
+"""How many times its own size a network takes while it is read, parsed, optimized and packed."""
 
 
 def percentiles(times_ms: list[float]) -> dict[str, float]:
@@ -33,10 +33,14 @@ def percentiles(times_ms: list[float]) -> dict[str, float]:
 
 
 def looped(source: str, view: View | None = None) -> Generator[Frame, None, None]:
-    """The start of a source, over and over. Frames held in memory would spoil the peak figure."""
-    time_s, in_step = 0.0, replace(view or View(), reads_ahead=False)
+    """Repeat the first frames of a source without end.
+
+    They are decoded anew each time, since frames kept in memory would count toward its peak.
+    """
+    time_s = 0.0
+    view = replace(view or View(), reads_ahead=False)
     while True:
-        with open_source(source, in_step, as_clip=True) as frames:
+        with open_source(source, view, as_clip=True) as frames:
             for frame in itertools.islice(frames, SOURCE_FRAMES):
                 time_s += 1 / frames.fps
                 yield replace(frame, time_s=time_s)
@@ -66,7 +70,7 @@ def _time_stages(recognizer: Recognizer) -> dict[str, list[float]]:
 
 
 def _time_sequence(recognizer: Recognizer, frames: Iterable[Frame]) -> tuple[float, float]:
-    """All work for one clip, and the part of it after the last frame's arrival."""
+    """The milliseconds of all work for one clip, and of the work after its last frame arrives."""
     arrived = 0.0
 
     def arriving() -> Iterator[Frame]:
@@ -80,7 +84,7 @@ def _time_sequence(recognizer: Recognizer, frames: Iterable[Frame]) -> tuple[flo
 
 
 def _check_memory(model: str) -> None:
-    """Running out would have the system kill whatever it likes, or swap for an hour."""
+    """Refuse a model that would not fit, before the system swaps or kills other programs."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(artifact_path(model)) as archive:
         needed_mb = COPIES_IN_MEMORY * sum(entry.file_size for entry in archive.infolist()) / 1e6
         if needed_mb > (free_mb := available_memory_mb()):
@@ -97,7 +101,7 @@ def time_model(
     launched_s: float,
     recognizer_options: dict[str, Any],
 ) -> dict[str, Any]:
-    """Decoding is left out of all but the cold start.
+    """Measure one model's latency and memory. Only the cold start includes decoding.
 
     Args:
         launched_s: When this process was started, on `time.monotonic`'s clock.
@@ -111,10 +115,11 @@ def time_model(
         recognizer.process(next(frames))
         cold_start_s = round(time.monotonic() - launched_s, 3)
         figures = _time_frames(recognizer, frames, seconds)
-    engine, artifact = recognizer.engine, recognizer.model.artifact
-    used = [engine.nearest(artifact, name.partition(".")[0]) for name in artifact.networks] or [
-        engine
-    ]
+    engine = recognizer.engine
+    artifact = recognizer.model.artifact
+    # A network that the artifact lacks in the wanted form runs in the nearest one that it has.
+    networks = [member.partition(".")[0] for member in artifact.networks]
+    used = [engine.nearest(artifact, network) for network in networks] or [engine]
     dropped = {"dropped": frames.dropped} if isinstance(frames, Source) else {}
     return {
         "untrained": artifact.untrained,
@@ -129,11 +134,14 @@ def time_model(
 
 
 def _time_frames(recognizer: Recognizer, frames: Iterator[Frame], seconds: float) -> dict[str, Any]:
-    stages, length = _time_stages(recognizer), recognizer.model.clip_frames
+    """Time single frames and whole clips in turn, for at least `seconds`."""
+    stages = _time_stages(recognizer)
+    length = recognizer.model.clip_frames
     frame_ms: list[float] = []
     arrival_ms: list[float] = []
     sequences: list[tuple[float, float]] = []
-    faces, deadline = 0, time.monotonic() + seconds
+    faces = 0
+    deadline = time.monotonic() + seconds
     while len(sequences) < MIN_SEQUENCES or time.monotonic() < deadline:
         for frame in itertools.islice(frames, length):
             result = recognizer.process(frame)

@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -23,20 +23,21 @@ WORTHWHILE_GAIN = 1.1
 
 
 def candidates(pipeline: dict[str, Any]) -> Iterator[Engine]:
-    """The plainest first. What the user has fixed stays fixed."""
-    names = [pipeline["engine"]] if pipeline["engine"] else ["onnx", "litert"][: 1 + has_litert()]
-    precisions = [pipeline["precision"]] if pipeline["precision"] else PRECISIONS
-    counts = (
-        [pipeline["threads"]]
-        if pipeline["threads"]
-        else [n for n in (1, 2, 4) if n <= usable_cores()]
-    )
-    for threads, precision, name in itertools.product(counts, precisions, names):
+    """The settings to try, float and fewer threads first. What `pipeline` sets is not varied."""
+    possible: dict[str, Any] = {
+        "threads": [count for count in (1, 2, 4) if count <= usable_cores()],
+        "precision": PRECISIONS,
+        "engine": ["onnx", "litert"] if has_litert() else ["onnx"],
+    }
+    choices = [[pipeline[key]] if pipeline.get(key) else values for key, values in possible.items()]
+    for threads, precision, name in itertools.product(*choices):
         yield Engine(name, precision, threads)
 
 
-def tune(source: str, model: str, pipeline: dict[str, Any]) -> tuple[Engine, list[dict[str, Any]]]:
-    """The winner and all trials. One that fails, or changes the labels, cannot win."""
+def tune(
+    source: str, model: str, pipeline: dict[str, Any], set_up: Callable[[], None] | None = None
+) -> tuple[Engine, list[dict[str, Any]]]:
+    """The best settings, and all trials. Settings that fail or change the labels cannot win."""
     trials: list[dict[str, Any]] = []
     reference: list[Any] = []
     best: tuple[float, Engine] | None = None
@@ -44,7 +45,9 @@ def tune(source: str, model: str, pipeline: dict[str, Any]) -> tuple[Engine, lis
         chosen = {"engine": engine.name, "precision": engine.precision, "threads": engine.threads}
         try:
             options = {**pipeline, **chosen, "model": model}
-            mean_ms, labels = call_in_child(f"{__name__}:_trial", source=source, options=options)
+            mean_ms, labels = call_in_child(
+                f"{__name__}:_trial", set_up=set_up, source=source, options=options
+            )
         except EdgeferError as error:
             trials.append({**asdict(engine), "error": str(error)})
             continue
@@ -65,7 +68,9 @@ def tune(source: str, model: str, pipeline: dict[str, Any]) -> tuple[Engine, lis
 
 
 def _trial(source: str, options: dict[str, Any]) -> tuple[float, list[list[str | None]]]:
-    recognizer, frames = Recognizer(**options, for_timing=True), looped(source)
+    """The mean time of a frame in the fastest round, and the labels of each frame."""
+    recognizer = Recognizer(**options, for_timing=True)
+    frames = looped(source)
     rounds = [
         list(map(recognizer.process, itertools.islice(frames, FRAMES))) for _ in range(ROUNDS)
     ]
