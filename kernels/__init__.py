@@ -1,4 +1,4 @@
-"""numba loops: arrays in, arrays out. Importing this costs about 110 MB, so do it late."""
+"""Loops compiled by numba. They take about 110 MB of memory, so import them only when needed."""
 
 from edgefer.kernels.cooccurrence import cooccurrence_offsets, cooccurrence_statistics
 from edgefer.kernels.cosine import CosineIndex, VectorTable, quantize_directions

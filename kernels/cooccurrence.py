@@ -6,15 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgefer.kernels.jit import checked_grey, kernel, plain
+from edgefer.kernels.jit import checked_grey, kernel, kernel_array
 
 STATISTICS = ("contrast", "dissimilarity", "homogeneity", "ASM", "energy", "correlation")
 MAX_LEVELS = 32
 _LANES = 7
+"""How many distant parts of the image are counted in turn."""
 
 
 def cooccurrence_offsets(distances: Sequence[int], directions: int = 4) -> NDArray[np.int64]:
-    """(down, across) for each distance and, within it, each direction in half a turn."""
+    """The (row, column) offsets of each distance, in `directions` angles from 0 to 180 degrees."""
     steps = np.outer(distances, np.exp(1j * np.pi * np.arange(directions) / directions)).ravel()
     return np.asarray(np.rint(np.stack([steps.imag, steps.real], axis=1)), np.int64)
 
@@ -26,9 +27,10 @@ def cooccurrence_statistics(
 
     Args:
         image: uint8 below `levels`, shape (height, width).
-        offsets: (down, across), shape (count, 2). Down is never negative.
+        offsets: (row, column), shape (count, 2). The row offset is never negative.
     """
-    grey, steps = checked_grey(image), plain(offsets, np.int64)
+    grey = checked_grey(image)
+    steps = kernel_array(offsets, np.int64)
     if steps.ndim != 2 or steps.shape[1] != 2 or not grey.max() < levels <= MAX_LEVELS:
         raise ValueError(
             f"offsets must have shape (count, 2), and pixels be below levels, at most {MAX_LEVELS}"
@@ -42,28 +44,35 @@ def cooccurrence_statistics(
 def _matrices(
     image: NDArray[np.uint8], offsets: NDArray[np.int64], levels: int
 ) -> NDArray[np.uint32]:
-    """The increments are the cost, so each counts a triple: a pixel and two of its partners."""
+    """The co-occurrence counts for each offset, shape (offsets, levels, levels).
+
+    Incrementing counters takes most of the time. So two offsets are handled at once: a 3-D table
+    counts each pixel with both its neighbours, and summing over an axis gives either matrix.
+    """
     height, width = image.shape
-    # One more level stands for "outside", so that the picture can be walked as one long row.
-    stride, side = width + np.abs(offsets[:, 1]).max(), levels + 1
+    # The image is padded with an extra grey level, so that it can be read as one long row.
+    stride = width + np.abs(offsets[:, 1]).max()
+    side = levels + 1
     padded = np.full((height + offsets[:, 0].max() + 1 + _LANES, stride), levels, np.uint16)
     for y in range(height):
         pixels, row = image[y], padded[y + 1]
         for x in range(width):
             row[x] = pixels[x]
-    flat, shifts = padded.reshape(-1), offsets[:, 0] * stride + offsets[:, 1] + stride
-    places = np.empty((height * stride + _LANES - 1) // _LANES * _LANES, np.uint16)
+    flat = padded.reshape(-1)
+    shifts = offsets[:, 0] * stride + offsets[:, 1] + stride
+    counter_indices = np.empty((height * stride + _LANES - 1) // _LANES * _LANES, np.uint16)
     matrices = np.zeros((len(offsets) + 1, side, side), np.uint32)
     for first in range(0, len(offsets), 2):
-        own, one, other = (
-            flat[stride:],
-            flat[shifts[first] :],
-            flat[shifts[first : first + 2][-1] :],
-        )
-        for x in range(len(places)):
-            places[x] = (own[x] * np.uint16(side) + one[x]) * np.uint16(side) + other[x]
-        # Neighbours are often equal, and their increments would wait; so distant ones take turns.
-        counts, lanes = np.zeros(side**3, np.uint32), places.reshape(_LANES, -1)
+        # With an odd number of offsets, the last is paired with itself.
+        own = flat[stride:]
+        one = flat[shifts[first] :]
+        other = flat[shifts[min(first + 1, len(offsets) - 1)] :]
+        for x in range(len(counter_indices)):
+            counter_indices[x] = (own[x] * np.uint16(side) + one[x]) * np.uint16(side) + other[x]
+        # Adjacent pixels often hit the same counter, and each increment would wait for the last.
+        # Taking distant pixels in turn avoids that.
+        counts = np.zeros(side**3, np.uint32)
+        lanes = counter_indices.reshape(_LANES, -1)
         for x in range(lanes.shape[1]):
             for lane in range(_LANES):
                 counts[lanes[lane, x]] += 1
@@ -78,27 +87,29 @@ def _matrices(
 
 @kernel
 def _statistics(matrices: NDArray[np.uint32]) -> NDArray[np.float32]:
-    results, levels = np.empty((len(matrices), len(STATISTICS)), np.float32), matrices.shape[1]
-    for place, counts in enumerate(matrices):
+    results = np.empty((len(matrices), len(STATISTICS)), np.float32)
+    levels = matrices.shape[1]
+    for index, counts in enumerate(matrices):
         weight = 0.5 / counts.sum()
-        contrast = dissimilarity = homogeneity = moment = mean = square = 0.0
+        contrast = dissimilarity = homogeneity = asm = mean = mean_square = 0.0
         for one in range(levels):
             for other in range(levels):
-                share, gap = (counts[one, other] + counts[other, one]) * weight, abs(one - other)
-                contrast += share * gap * gap
-                dissimilarity += share * gap
-                homogeneity += share / (1 + gap * gap)
-                moment += share * share
-                mean += share * one
-                square += share * one * one
-        variance = square - mean * mean
+                probability = (counts[one, other] + counts[other, one]) * weight
+                difference = abs(one - other)
+                contrast += probability * difference * difference
+                dissimilarity += probability * difference
+                homogeneity += probability / (1 + difference * difference)
+                asm += probability * probability
+                mean += probability * one
+                mean_square += probability * one * one
+        variance = mean_square - mean * mean
         correlation = 1 - contrast / (2 * variance) if variance > 1e-9 else 1.0
-        results[place] = (
+        results[index] = (
             contrast,
             dissimilarity,
             homogeneity,
-            moment,
-            math.sqrt(moment),
+            asm,
+            math.sqrt(asm),
             correlation,
         )
     return results

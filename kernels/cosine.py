@@ -1,9 +1,9 @@
-"""Dot products and nearest neighbours by cosine, among vectors stored as one byte a value."""
+"""Dot products and nearest neighbours by cosine similarity, over vectors stored as int8."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgefer.kernels.jit import plain, summing_kernel
+from edgefer.kernels.jit import kernel_array, summing_kernel
 
 
 def quantize_directions(vectors: ArrayLike) -> NDArray[np.int8]:
@@ -17,15 +17,15 @@ class VectorTable:
     """Stored int8 vectors of shape (count, length)."""
 
     def __init__(self, vectors: ArrayLike) -> None:
-        self.vectors = plain(vectors, np.int8)
+        self.vectors = kernel_array(vectors, np.int8)
         if self.vectors.ndim != 2:
             raise ValueError("vectors must have shape (count, length)")
         self.squares = np.einsum("vf,vf->v", self.vectors, self.vectors, dtype=np.float32)
-        self.inverse_lengths = plain(1 / np.sqrt(np.maximum(self.squares, 1)), np.float32)
+        self.inverse_lengths = kernel_array(1 / np.sqrt(np.maximum(self.squares, 1)), np.float32)
 
     def products(self, query: ArrayLike) -> NDArray[np.float32]:
         """The dot product of `query` with each vector."""
-        vector = plain(query, np.float32)
+        vector = kernel_array(query, np.float32)
         if vector.shape != self.vectors.shape[1:]:
             raise ValueError(f"the query must have shape {self.vectors.shape[1:]}")
         return _products(self.vectors, vector)
@@ -35,16 +35,18 @@ class CosineIndex:
     """Stored int8 vectors of shape (count, length), each with a label number from 0."""
 
     def __init__(self, vectors: ArrayLike, labels: ArrayLike) -> None:
-        self._table, self._labels = VectorTable(vectors), plain(labels, np.uint16)
+        self._table = VectorTable(vectors)
+        self._labels = kernel_array(labels, np.uint16)
         if self._labels.shape != self._table.squares.shape:
             raise ValueError("an index needs a label for each vector")
         self._label_count = int(self._labels.max()) + 1
 
     def best_by_label(self, query: ArrayLike) -> NDArray[np.float32]:
         """For each label, the highest cosine between `query` and a vector with that label."""
-        vector, best = plain(query, np.float32), np.full(self._label_count, -1, np.float32)
-        lengths = self._table.inverse_lengths
-        _best_by_label(self._table.products(vector), lengths, self._labels, vector, best)
+        vector = kernel_array(query, np.float32)
+        best = np.full(self._label_count, -1, np.float32)
+        products = self._table.products(vector)
+        _best_by_label(products, self._table.inverse_lengths, self._labels, vector, best)
         return best
 
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgefer.kernels.jit import checked_grey, kernel, plain, summing_kernel
+from edgefer.kernels.jit import checked_grey, kernel, kernel_array, summing_kernel
 
-Singles = NDArray[np.float32]
+Float32s = NDArray[np.float32]
 MAX_RADIUS = 256
 
 
-def gradient_histograms(image: ArrayLike, points: ArrayLike, *, radius: int, bins: int) -> Singles:
+def gradient_histograms(image: ArrayLike, points: ArrayLike, *, radius: int, bins: int) -> Float32s:
     """Unsigned directions (0 to 180 degrees) of central differences, as in Dalal and Triggs 2005.
 
     Args:
@@ -27,13 +27,16 @@ def gradient_histograms(image: ArrayLike, points: ArrayLike, *, radius: int, bin
     Returns:
         Shape (count, bins), not normalized.
     """
-    return _of_gradients(checked_grey(image), _checked(points, radius), radius, _edges(bins))
+    return _gradient_histograms(
+        checked_grey(image), _checked_points(points, radius), radius, _bin_edges(bins)
+    )
 
 
-def hog(image: ArrayLike, *, cell: int = 8, bins: int = 9) -> Singles:
-    """The same histograms on a grid of cells, in overlapping blocks of 2x2 under the L2-Hys norm.
+def hog(image: ArrayLike, *, cell: int = 8, bins: int = 9) -> Float32s:
+    """The HOG descriptor: histograms of cells, in overlapping 2x2 blocks with the L2-Hys norm.
 
-    As in scikit-image, the first bin starts at 0 degrees, where the others here are centred on it.
+    As in scikit-image, the first bin starts at 0 degrees. In this module's other functions it is
+    centred on 0 degrees.
 
     Returns:
         Shape (cells down - 1, cells across - 1, 4 * bins).
@@ -41,40 +44,40 @@ def hog(image: ArrayLike, *, cell: int = 8, bins: int = 9) -> Singles:
     grey = checked_grey(image)
     if not 0 < 2 * cell <= min(grey.shape):
         raise ValueError("the image must hold at least 2x2 cells")
-    return _in_blocks(_of_cells(grey, cell, _edges(bins, 1.0)))
+    return _normalized_blocks(_cell_histograms(grey, cell, _bin_edges(bins, 1.0)))
 
 
-def flow_histograms(flow: ArrayLike, points: ArrayLike, *, radius: int, bins: int) -> Singles:
+def flow_histograms(flow: ArrayLike, points: ArrayLike, *, radius: int, bins: int) -> Float32s:
     """Signed directions (0 to 360 degrees) of a field of shape (height, width, 2); `bins` is even.
 
     Returns:
         Shape (count, bins), not normalized.
     """
-    field = plain(flow, np.float32)
+    field = kernel_array(flow, np.float32)
     if field.ndim != 3 or field.shape[2] != 2 or bins % 2:
         raise ValueError("the flow must have shape (height, width, 2), and bins must be even")
-    return _of_flow(field, _checked(points, radius), radius, _edges(bins // 2))
+    return _flow_histograms(field, _checked_points(points, radius), radius, _bin_edges(bins // 2))
 
 
-def _checked(points: ArrayLike, radius: int) -> Singles:
-    centres = plain(points, np.float32)
+def _checked_points(points: ArrayLike, radius: int) -> Float32s:
+    centres = kernel_array(points, np.float32)
     if centres.ndim != 2 or centres.shape[1] != 2 or not 0 <= radius <= MAX_RADIUS:
         raise ValueError(f"points must have shape (count, 2), and radius be 0 to {MAX_RADIUS}")
     return centres
 
 
 @cache
-def _edges(bins: int, first_edge: float = 0.5) -> Singles:
-    """The (cos, sin) of the upper edge of each bin in half a turn."""
+def _bin_edges(bins: int, first_edge: float = 0.5) -> Float32s:
+    """The (cos, sin) of the upper edge of each bin, for `bins` bins from 0 to 180 degrees."""
     if bins < 1:
-        raise ValueError("there must be at least one bin in half a turn")
+        raise ValueError("there must be at least one bin in 180 degrees")
     angles = (np.arange(bins) + first_edge) * np.pi / bins
     return np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
 
 
 @kernel
 def _span(centre: float, radius: int, first: int, end: int) -> tuple[int, int]:
-    """The part of a square's side that lies in first..end; empty for NaN."""
+    """The pixels within `radius` of `centre`, clipped to [first, end). It is empty for NaN."""
     if not first - radius - 1 < centre < end + radius:
         return first, first
     middle = math.floor(centre + 0.5)
@@ -83,24 +86,30 @@ def _span(centre: float, radius: int, first: int, end: int) -> tuple[int, int]:
 
 
 @summing_kernel
-def _vote(work: Singles, count: int, edges: Singles, histogram: Singles) -> None:
-    """Bin the vectors in the first two rows of `work`; the others are scratch.
+def _vote(work: Float32s, count: int, edges: Float32s, histogram: Float32s) -> None:
+    """Add `count` vectors to `histogram`. The rows of `work` are x, y and two for scratch.
 
-    There is no arctangent and no scattered write, so it all runs in vector registers: the sum of
-    the lengths past each edge is taken, and neighbouring sums are subtracted.
+    An arctangent or a scattered write would keep the loops from vectorizing. So for each bin edge,
+    this sums the lengths of all vectors past it; a bin is the difference of two such sums.
+    Vectors from 180 to 360 degrees (the "upper" ones) are mirrored, and summed apart.
     """
-    zero, half = np.float32(0), len(edges)
+    zero = np.float32(0)
+    half = len(edges)
     xs, ys, lowers, uppers = work[0], work[1], work[2], work[3]
     lower_total = upper_total = zero
     for index in range(count):
         x, y = xs[index], ys[index]
-        length, is_upper = np.sqrt(x * x + y * y), y < 0
-        xs[index], ys[index] = -x if is_upper else x, abs(y)
-        lowers[index], uppers[index] = zero if is_upper else length, length if is_upper else zero
+        length = np.sqrt(x * x + y * y)
+        is_upper = y < 0
+        xs[index] = -x if is_upper else x
+        ys[index] = abs(y)
+        lowers[index] = zero if is_upper else length
+        uppers[index] = length if is_upper else zero
         lower_total += lowers[index]
         upper_total += uppers[index]
     for edge in range(half):
-        cosine, sine, lower_past, upper_past = edges[edge, 0], edges[edge, 1], zero, zero
+        cosine, sine = edges[edge, 0], edges[edge, 1]
+        lower_past = upper_past = zero
         for index in range(count):
             is_past = np.float32(ys[index] * cosine >= xs[index] * sine)
             lower_past += is_past * lowers[index]
@@ -113,7 +122,9 @@ def _vote(work: Singles, count: int, edges: Singles, histogram: Singles) -> None
 
 
 @kernel
-def _of_gradients(image: NDArray[Any], points: Singles, radius: int, edges: Singles) -> Singles:
+def _gradient_histograms(
+    image: NDArray[Any], points: Float32s, radius: int, edges: Float32s
+) -> Float32s:
     histograms = np.zeros((len(points), len(edges)), np.float32)
     work = np.empty((4, (2 * radius + 1) ** 2), np.float32)
     for point in range(len(points)):
@@ -132,16 +143,17 @@ def _of_gradients(image: NDArray[Any], points: Singles, radius: int, edges: Sing
 
 
 @kernel
-def _of_cells(image: NDArray[Any], cell: int, edges: Singles) -> Singles:
+def _cell_histograms(image: NDArray[Any], cell: int, edges: Float32s) -> Float32s:
     height, width = image.shape
     histograms = np.zeros((height // cell, width // cell, len(edges)), np.float32)
-    across, down = np.zeros(image.shape, np.float32), np.zeros(image.shape, np.float32)
+    dx = np.zeros(image.shape, np.float32)
+    dy = np.zeros(image.shape, np.float32)
     for y in range(height):
-        row, out = image[y], across[y, 1:]
+        row, out = image[y], dx[y, 1:]
         for x in range(width - 2):
             out[x] = np.float32(row[x + 2]) - np.float32(row[x])
     for y in range(height - 2):
-        above, below, out = image[y], image[y + 2], down[y + 1]
+        above, below, out = image[y], image[y + 2], dy[y + 1]
         for x in range(width):
             out[x] = np.float32(below[x]) - np.float32(above[x])
     work = np.empty((4, cell * cell), np.float32)
@@ -149,15 +161,15 @@ def _of_cells(image: NDArray[Any], cell: int, edges: Singles) -> Singles:
         for column in range(width // cell):
             for y in range(cell):
                 for x in range(cell):
-                    place = np.uintp(row_number * cell + y), np.uintp(column * cell + x)
-                    work[0, np.uintp(y * cell + x)] = across[place]
-                    work[1, np.uintp(y * cell + x)] = down[place]
+                    index = np.uintp(row_number * cell + y), np.uintp(column * cell + x)
+                    work[0, np.uintp(y * cell + x)] = dx[index]
+                    work[1, np.uintp(y * cell + x)] = dy[index]
             _vote(work, cell * cell, edges, histograms[row_number, column])
     return histograms
 
 
 @summing_kernel
-def _in_blocks(cells: Singles) -> Singles:
+def _normalized_blocks(cells: Float32s) -> Float32s:
     rows, columns, bins = cells.shape
     blocks = np.empty((rows - 1, columns - 1, 4 * bins), np.float32)
     flat = cells.ravel()
@@ -165,24 +177,23 @@ def _in_blocks(cells: Singles) -> Singles:
         for column in range(columns - 1):
             block = blocks[row, column]
             for half in range(2):
-                pair, into = (
-                    flat[((row + half) * columns + column) * bins :],
-                    block[2 * half * bins :],
-                )
-                for place in range(2 * bins):
-                    into[place] = pair[place]
+                pair = flat[((row + half) * columns + column) * bins :]
+                into = block[2 * half * bins :]
+                for index in range(2 * bins):
+                    into[index] = pair[index]
+            # L2-Hys: normalize, clip at 0.2, and normalize again.
             for ceiling in (np.float32(0.2), np.float32(1)):
                 total = np.float32(1e-10)
-                for place in range(len(block)):
-                    total += block[place] * block[place]
+                for index in range(len(block)):
+                    total += block[index] * block[index]
                 gain = np.float32(1) / np.sqrt(total)
-                for place in range(len(block)):
-                    block[place] = min(block[place] * gain, ceiling)
+                for index in range(len(block)):
+                    block[index] = min(block[index] * gain, ceiling)
     return blocks
 
 
 @kernel
-def _of_flow(flow: Singles, points: Singles, radius: int, edges: Singles) -> Singles:
+def _flow_histograms(flow: Float32s, points: Float32s, radius: int, edges: Float32s) -> Float32s:
     histograms = np.zeros((len(points), 2 * len(edges)), np.float32)
     work = np.empty((4, (2 * radius + 1) ** 2), np.float32)
     for point in range(len(points)):
@@ -191,9 +202,10 @@ def _of_flow(flow: Singles, points: Singles, radius: int, edges: Singles) -> Sin
         count = 0
         for y in range(top, bottom):
             for x in range(right - left):
-                # Unsigned, so that numba adds no test for a negative index.
-                column, place = np.uintp(left + x), np.uintp(count + x)
-                work[0, place], work[1, place] = flow[y, column, 0], flow[y, column, 1]
+                # For an unsigned index, numba adds no test for a negative value.
+                column = np.uintp(left + x)
+                index = np.uintp(count + x)
+                work[0, index], work[1, index] = flow[y, column, 0], flow[y, column, 1]
             count += right - left
         _vote(work, count, edges, histograms[point])
     return histograms

@@ -16,7 +16,7 @@ def kernel(function: _Function, *, fastmath: set[str] | bool = False) -> _Functi
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(_Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
+    except RuntimeError:  # No cache folder is writable.
         return cast(_Function, numba.njit(**options)(function))
 
 
@@ -25,8 +25,8 @@ def summing_kernel(function: _Function) -> _Function:
     return kernel(function, fastmath={"reassoc", "contract"})
 
 
-def plain(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-    """A contiguous, writable array: numba compiles anew for each other kind."""
+def kernel_array(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    """`values` as a contiguous, writable array, so that numba compiles each kernel only once."""
     array = np.ascontiguousarray(values, dtype)
     return array if array.flags.writeable else array.copy()
 
@@ -35,4 +35,4 @@ def checked_grey(image: ArrayLike) -> NDArray[np.uint8]:
     grey = np.asarray(image)
     if grey.ndim != 2 or grey.dtype != np.uint8:
         raise ValueError(f"the image must be 2-D uint8, not {grey.dtype} of shape {grey.shape}")
-    return plain(grey, np.uint8)
+    return kernel_array(grey, np.uint8)

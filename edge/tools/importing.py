@@ -1,4 +1,4 @@
-"""From someone else's ONNX or TFLite classifier to an artifact."""
+"""Wrapping an ONNX or TFLite classifier that was trained elsewhere as an artifact."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ INPUT_TYPES = ("float32", "float16", "float64", "uint8", "int8")
 
 @dataclass(frozen=True)
 class Input:
-    """What a network is given: (pixel x `scale` - `mean`) / `std`. None is left to the file."""
+    """How a face is prepared for the network: (pixel x `scale` - `mean`) / `std`.
+
+    A field that is None is inferred from the network's file.
+    """
 
     size: tuple[int, int] | None = None
     channels: str | None = None
@@ -36,31 +39,28 @@ class Input:
 
 
 def import_network(path: Path, names: Sequence[str], given: Input) -> Artifact:
-    """The network is tried on the demo face, and refused with the reason if it does not fit."""
+    """Try the network on the demo face, and return it as an artifact with the labels `names`."""
     labels = list(map(canonical_label, names))
     if len(set(labels) - {""}) < max(len(labels), 2):
         raise UsageError("--labels needs two or more different names, in the network's order")
     content = read_limited(path, ModelError)
     engine = Engine("litert" if content[4:8] == b"TFL3" else "onnx")
     signature = _signature(path, content, engine)
-    settings = _settings(path, signature, engine, given)
-    # Only an integer input without a scale of its own takes pixels as they are.
+    settings = _preprocessing(path, signature, engine, given)
+    # An integer input without quantization takes raw pixels. Any other takes 0 to 1 by default.
     is_raw = "int" in signature.input_type and signature.input_quantization == (1.0, 0)
     scale = given.scale or (1.0 if is_raw else 1 / 255)
     if is_raw and signature.input_type == "int8" and list(given.mean) == [0] and scale == 1:
         raise UsageError(
             f"{path} takes int8, which cannot hold a pixel", hint="give --mean or --scale"
         )
-    count = settings["channel_count"]
-    if not {len(given.mean), len(given.std)} <= {1, count} or not all(given.std):
+    channel_count = settings["channel_count"]
+    if not {len(given.mean), len(given.std)} <= {1, channel_count} or not all(given.std):
         raise UsageError(
-            f"--mean and --std take one number for all, or {count}", hint="--std is never 0"
+            f"--mean and --std take one number for all, or {channel_count}", hint="--std is never 0"
         )
-    (step, zero), mean, std = (
-        signature.input_quantization,
-        np.array(given.mean),
-        np.array(given.std),
-    )
+    step, zero_point = signature.input_quantization
+    mean, std = np.array(given.mean), np.array(given.std)
     width, height, channels = (settings[key] for key in ("width", "height", "channels"))
     artifact = Artifact(
         "import",
@@ -70,7 +70,7 @@ def import_network(path: Path, names: Sequence[str], given: Input) -> Artifact:
         also_landmarkers=list(LANDMARKERS[1:]),
         arrays={
             "gain": (scale / std / step).astype(np.float32),
-            "offset": (zero - mean / std / step).astype(np.float32),
+            "offset": (zero_point - mean / std / step).astype(np.float32),
         },
         networks={engine.member("expression"): content},
         card={
@@ -90,9 +90,9 @@ def _signature(path: Path, content: bytes, engine: Engine) -> Signature:
         signature: Signature = backend.signature(content)
     except EdgeferError:
         raise
-    # The libraries' errors share no base class but this one.
+    # The engines' errors have no common base class below Exception.
     except Exception as error:
-        # ONNX names such a file under the key "location"; the engine is not let open it.
+        # ONNX names a file of weights under the key "location", and the engine may not open it.
         if b"\n\x08location\x12" in content:
             raise ModelError(
                 f"{path} keeps weights in external data files",
@@ -105,12 +105,15 @@ def _signature(path: Path, content: bytes, engine: Engine) -> Signature:
     return signature
 
 
-def _settings(path: Path, signature: Signature, engine: Engine, given: Input) -> dict[str, Any]:
+def _preprocessing(
+    path: Path, signature: Signature, engine: Engine, given: Input
+) -> dict[str, Any]:
+    """The artifact's preprocessing settings, from the input's shape and the user's options."""
     shape = signature.inputs[0] if len(signature.inputs) == 1 else ()
-    is_plain = len(shape) == 3 and shape[-1] not in (1, 3)
-    shape = (shape[0], 1, *shape[1:]) if is_plain else shape
-    is_first = len(shape) == 4 and shape[1] in (1, 3)
-    if len(shape) != 4 or shape[0] > 1 or not (is_first or shape[3] in (1, 3)):
+    lacks_channel_axis = len(shape) == 3 and shape[-1] not in (1, 3)
+    shape = (shape[0], 1, *shape[1:]) if lacks_channel_axis else shape
+    is_channels_first = len(shape) == 4 and shape[1] in (1, 3)
+    if len(shape) != 4 or shape[0] > 1 or not (is_channels_first or shape[3] in (1, 3)):
         shapes = " and ".join(str(tuple(n or "any" for n in each)) for each in signature.inputs)
         raise ModelError(
             f"{path} takes the shape {shapes}, not one picture",
@@ -118,37 +121,44 @@ def _settings(path: Path, signature: Signature, engine: Engine, given: Input) ->
         )
     if signature.input_type not in INPUT_TYPES:
         raise ModelError(f"{path} takes {signature.input_type}, not {', '.join(INPUT_TYPES)}")
-    count, height, width = shape[1:] if is_first else (shape[3], *shape[1:3])
+    channel_count, height, width = shape[1:] if is_channels_first else (shape[3], *shape[1:3])
     size = given.size or (width, height)
     if not all(size):
         raise UsageError(
-            f"{path} takes pictures of any size", hint="give the one that it learned as --size"
+            f"{path} takes pictures of any size",
+            hint="give the size that it was trained on as --size",
         )
     if width not in (0, size[0]) or height not in (0, size[1]):
         raise ModelError(f"{path} takes the size {width}x{height}, not {size[0]}x{size[1]}")
     if max(size) > MAX_FACE_SIZE:
         raise ModelError(f"{path} takes too large a picture: the limit is {MAX_FACE_SIZE} a side")
-    channels = given.channels or ("grey" if count == 1 else "rgb")
-    if channels != "grey" and count == 1:
+    channels = given.channels or ("grey" if channel_count == 1 else "rgb")
+    if channels != "grey" and channel_count == 1:
         raise ModelError(f"{path} takes one channel, so it cannot be given {channels}")
     # The LiteRT engine moves the first axis to the end by itself.
-    axes = np.roll([2, 0, 1] if is_first else [0, 1, 2], engine.name == "litert" and not is_plain)
+    axes = np.roll(
+        [2, 0, 1] if is_channels_first else [0, 1, 2],
+        engine.name == "litert" and not lacks_channel_axis,
+    )
     return {
         "size": max(size),
         "margin": given.margin,
         "width": size[0],
         "height": size[1],
         "channels": channels,
-        "channel_count": count,
+        "channel_count": channel_count,
         "axes": axes.tolist(),
-        "drops_channel": is_plain,
+        "drops_channel": lacks_channel_axis,
         "type": signature.input_type,
         "output_quantization": list(signature.output_quantization),
     }
 
 
 def _gives_probabilities(artifact: Artifact, engine: Engine) -> bool:
-    """Also the trial run, on five expressions of the demo face."""
+    """Whether the outputs are probabilities and not logits, judged on five demo faces.
+
+    A network that fails on those faces, or whose outputs do not match the labels, is refused.
+    """
     try:
         model = ImportedModel(artifact, engine)
         outputs = np.array([model.output(model.encode(f)) for f in demo_faces(range(10, 240, 46))])

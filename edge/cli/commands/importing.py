@@ -11,33 +11,41 @@ from edgefer.edge.core.files import check_target
 
 
 def _numbers(_context: click.Context, _option: click.Parameter, text: str | None) -> list[float]:
+    """Parse numbers or fractions, separated by commas or spaces."""
     try:
-        ratios = [part.partition("/") for part in (text or "").replace(",", " ").split()]
-        return [float(above) / float(below if line else 1) for above, line, below in ratios]
+        fractions = [part.partition("/") for part in (text or "").replace(",", " ").split()]
+        return [float(top) / float(bottom if slash else 1) for top, slash, bottom in fractions]
     except (ValueError, ZeroDivisionError):
         raise click.BadParameter(f"{text!r} is not numbers such as 0.5 or 1/255.") from None
 
 
 @click.command("import")
 @click.argument("network", metavar="NET", type=options.PATH)
-@click.option("--labels", required=True, metavar="A,B,C", help="In the order of its outputs.")
+@click.option(
+    "--labels",
+    required=True,
+    metavar="A,B,C",
+    help="The labels, in the order of the network's outputs.",
+)
 @options.artifact_output
 @click.option(
     "--size",
     type=options.Size(may_be_square=True),
     metavar="WxH",
-    help="Needed if the file leaves it open.",
+    help="The input's size, if the network accepts any.",
 )
 @click.option(
     "--channels",
     type=click.Choice(["grey", "gray", "rgb", "bgr"], False),
-    help="Their order (grey for one channel, else rgb).",
+    help="The input's channels (grey for one channel, else rgb).",
+)
+@click.option("--scale", metavar="N", callback=_numbers, help="Multiply pixels by this (1/255).")
+@click.option(
+    "--mean", default="0", metavar="N[,N,N]", callback=_numbers, help="Then subtract this."
 )
 @click.option(
-    "--scale", metavar="N", callback=_numbers, help="Pixels are multiplied by it (1/255)."
+    "--std", default="1", metavar="N[,N,N]", callback=_numbers, help="Then divide by this."
 )
-@click.option("--mean", default="0", metavar="N[,N,N]", callback=_numbers, help="Then subtracted.")
-@click.option("--std", default="1", metavar="N[,N,N]", callback=_numbers, help="Then divided by.")
 @click.option(
     "--margin",
     type=click.FloatRange(0.5, 3),
@@ -60,5 +68,5 @@ def import_(
         **given,
     )
     artifact = import_network(network, labels.strip(", ").split(","), described)
-    tell(f"it is given {artifact.card['input']}; that must be how it was trained")
+    tell(f"the network is given {artifact.card['input']}; check that it was trained that way")
     save_artifact(artifact, output)
