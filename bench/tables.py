@@ -8,8 +8,11 @@ import time
 
 import cv2
 
+from edgefer.edge.cli.process import keep_freed_memory
+
 
 def median_ms(function, *arguments, repeats=50):
+    """The median time of a call, after one call to warm up."""
     function(*arguments)
     times = []
     for _ in range(repeats):
@@ -20,6 +23,7 @@ def median_ms(function, *arguments, repeats=50):
 
 
 def with_interval(report):
+    """An evaluation's accuracy in %, with its 95% interval."""
     low, high = report["accuracy_interval"]
     return f"{100 * report['accuracy']:.1f} ({100 * low:.0f} to {100 * high:.0f})"
 
@@ -39,12 +43,18 @@ def _cell(value):
     return f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
 
 
-def print_races(rows):
-    """From (name, our ms, the baseline's ms)."""
-    print_table("", {n: {"ms": a, "baseline ms": b, "time ratio": b / a} for n, a, b in rows})
+def print_races(title, races):
+    """A table from tuples of (our name, our ms, the baseline's name, its ms)."""
+    rows = {
+        name: {"ms": ms, "Baseline": baseline, "Its ms": its_ms, "Time ratio": its_ms / ms}
+        for name, ms, baseline, its_ms in races
+    }
+    print_table(title, rows)
 
 
 def on_one_core():
+    """Use one core. Freed memory is kept, or page faults would slow the NumPy baselines most."""
+    keep_freed_memory()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     cv2.setNumThreads(1)
     if torch := sys.modules.get("torch"):

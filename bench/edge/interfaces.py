@@ -12,14 +12,13 @@ import subprocess
 import time
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
 import edgefer
 from bench.tables import command_cost, print_table
 from edgefer.edge.core.labels import EXPRESSIONS
-from edgefer.edge.sources.source import View
-from edgefer.edge.sources.video import open_decoder
 from edgefer.export.recipes.registry import RECIPES
 
 SIZES = {"240p": (426, 240), "480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -28,18 +27,21 @@ ONE_CORE = [max(os.sched_getaffinity(0))]
 
 class Inputs:
     def __init__(self, video, folder):
-        self._video, self.folder = video, folder
+        self._video = video
+        self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 
     def clip(self, size, seconds=10, across=1):
         """H.264 at 30 fps, with `across` x `across` copies of the face."""
-        (width, height), path = SIZES[size], self.folder / f"{size}-{seconds}-{across}.mp4"
+        width, height = SIZES[size]
+        path = self.folder / f"{size}-{seconds}-{across}.mp4"
         if path.exists():
             return path
         if seconds > 10:
             source = ["-stream_loop", -1, "-i", self.clip(size), "-c", "copy"]
         else:
-            wide, high, count = width // across, height // across, across * across
+            wide, high = width // across, height // across
+            count = across * across
             fit = f"fps=30,scale=-2:{high},pad='max(iw,{wide})':ih:-1:0,crop={wide}:{high}"
             tiles = f",split={count},xstack=grid={across}x{across}" * (across > 1)
             source = ["-stream_loop", -1, "-i", self._video, "-filter_complex", fit + tiles]
@@ -61,10 +63,12 @@ class Inputs:
 
     def run_file(self):
         """An hour at 30 fps with ten faces, each changing about every three seconds."""
-        path, rng = self.folder / "hour.jsonl", np.random.default_rng(0)
+        path = self.folder / "hour.jsonl"
+        rng = np.random.default_rng(0)
         if not path.exists():
             scores = dict(zip(EXPRESSIONS, rng.dirichlet(np.ones(8)).round(4), strict=True))
-            face, labels = {"box": [246, 176, 150, 152], "confidence": 0.9312}, [0] * 10
+            face = {"box": [246, 176, 150, 152], "confidence": 0.9312}
+            labels = [0] * 10
             with path.open("w") as file:
                 for frame in range(108_000):
                     labels = np.where(rng.random(10) < 0.01, rng.integers(8, size=10), labels)
@@ -84,14 +88,15 @@ def seconds(work, *arguments):
 
 
 def decode(path):
-    """A folder's photos one by one, or a video with the threads that `run` gives its decoder."""
+    """Only decode: a folder's photos one by one, or a video on all cores."""
     if path.is_dir():
         for photo in path.iterdir():
             cv2.imread(str(photo))
         return
-    capture = open_decoder(path, View())
-    while capture.read()[0]:
-        pass
+    with av.open(path) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        for _ in container.decode(video=0):
+            pass
 
 
 def through_the_api(path):
@@ -119,7 +124,8 @@ def source_round(path):
 
 def source_row(path):
     """Medians of as many rounds as start within two minutes, and at most five."""
-    rounds, ends_s = [], time.monotonic() + 120
+    rounds = []
+    ends_s = time.monotonic() + 120
     while len(rounds) < 5 and time.monotonic() < ends_s:
         rounds.append(source_round(path))
     return {column: np.median([row[column] for row in rounds]) for column in rounds[0]}
@@ -139,7 +145,9 @@ def photos(inputs, _):
 
 
 def commands(inputs, _):
-    clip, out, cache = inputs.clip("480p", 120), inputs.folder / "out", inputs.folder / "cache"
+    clip = inputs.clip("480p", 120)
+    out = inputs.folder / "out"
+    cache = inputs.folder / "cache"
     calls = {
         "`--help`": ["--help"],
         "`info default`": ["info", "default"],
@@ -175,7 +183,9 @@ def commands(inputs, _):
 
 def recipes(inputs, data):
     """The faces are found anew for `train`, and come from the cache for `evaluate`."""
-    rows, cache, clip = {}, inputs.folder / "cache", inputs.clip("480p")
+    rows = {}
+    cache = inputs.folder / "cache"
+    clip = inputs.clip("480p")
     own_cache = os.environ | {"XDG_CACHE_HOME": str(cache)}
     for name in RECIPES:
         shutil.rmtree(cache, ignore_errors=True)

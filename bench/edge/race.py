@@ -13,6 +13,7 @@ from edgefer.edge.sources.opening import DEMO_CLIP
 
 
 def run(python, builder, argument, video):
+    """The figures of one contender, from a process of its own."""
     script = Path(__file__).with_name("contenders.py")
     command = [python, script, builder, argument, video, str(time.monotonic())]
     finished = subprocess.run(command, capture_output=True, text=True)
@@ -25,6 +26,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video", nargs="?", default=DEMO_CLIP)
     parser.add_argument("--mediapipe", metavar="PYTHON", help="the Python that has MediaPipe")
+    parser.add_argument("--face-landmarker", metavar="FILE", help="its face_landmarker.task")
     parser.add_argument("--fer", metavar="PYTHON", help="the Python that has fer and TensorFlow")
     parser.add_argument("--yunet", metavar="FILE", help="YuNet's ONNX file")
     parser.add_argument("--dlib", metavar="FILE", help="dlib's 68-point predictor")
@@ -34,7 +36,12 @@ def main():
         "edgefer default": (sys.executable, "edgefer_model", "default"),
         "edgefer default, float": (sys.executable, "edgefer_model", "default float"),
         "edgefer geometry": (sys.executable, "edgefer_model", "geometry"),
-        "MediaPipe FaceMesh + mini-Xception": (given.mediapipe, "mediapipe_xception", ""),
+        "MediaPipe FaceMesh + mini-Xception": (given.mediapipe, "facemesh_xception", ""),
+        "MediaPipe Face Landmarker + mini-Xception": (
+            given.mediapipe,
+            "face_landmarker_xception",
+            given.face_landmarker,
+        ),
         "fer": (given.fer, "fer_defaults", ""),
         "YuNet at 320x240, no expression": (sys.executable, "yunet_alone", given.yunet),
         "dlib HOG + 68 points, no expression": (sys.executable, "dlib_alone", given.dlib),

@@ -14,26 +14,29 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.request import urlopen
 
+import cv2
 import numpy as np
 
 import edgefer
 from bench.tables import print_table
-from edgefer.edge.outputs.video import VideoFile
 from edgefer.edge.sources.opening import DEMO_CLIP
 
-CYCLE, CYCLES_IN_CLIP, SAMPLE = 250, 20, 1000
+CYCLE = 250
+CYCLES_IN_CLIP = 20
+SAMPLE = 1000
 
 
 def write_visits(path):
     """One face, then two, then nobody for long enough that their ids are given up."""
     demo = [frame.image[60:420, 140:500] for frame in edgefer.frames(DEMO_CLIP)]
     nobody = np.full_like(demo[0], demo[0][0, 0])
-    video = VideoFile(path, 30, np.hstack([nobody, nobody]))
+    height, width = nobody.shape[:2]
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 30, (2 * width, height))
     for number in range(CYCLE * CYCLES_IN_CLIP):
         step = number % CYCLE
         pair = demo[step] if step < 180 else nobody, demo[step - 60] if 90 < step < 180 else nobody
         video.write(np.hstack(pair))
-    video.close()
+    video.release()
 
 
 def watch(link):
@@ -55,7 +58,7 @@ def main():
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         write_visits(clip := Path(folder, "visits.mp4"))
-        # The same file many times; one more than needed keeps the process there to be measured.
+        # One copy more than needed keeps the process alive for the last measurement.
         sources = [clip] * (given.frames // (CYCLE * CYCLES_IN_CLIP) + 1)
         command = [
             sys.executable,
@@ -72,7 +75,8 @@ def main():
         child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         link = child.stderr.readline().split()[-1]
         threading.Thread(target=watch, args=[link], daemon=True).start()
-        recent, rows = deque(maxlen=SAMPLE), {}
+        recent = deque(maxlen=SAMPLE)
+        rows = {}
         for count, line in enumerate(child.stdout, 1):
             recent.append(json.loads(line)["latency_ms"])
             if count in (SAMPLE, given.frames // 10, given.frames // 2, given.frames):

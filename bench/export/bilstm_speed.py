@@ -21,12 +21,13 @@ FRAMES = 100
 
 def paper_head():
     lstm = torch.nn.LSTM(66, 512, 2, batch_first=True, bidirectional=True).eval()
-    dense, steps = torch.nn.Linear(1024, 8), torch.randn(1, FRAMES, 66)
+    dense = torch.nn.Linear(1024, 8)
+    steps = torch.randn(1, FRAMES, 66)
     return torch.inference_mode()(lambda: dense(lstm(steps)[0][:, -1]))
 
 
 def paper_backbone(clip, batch):
-    """Both streams of each frame. It gets its faces and their meshes for nothing."""
+    """The backbone on both pictures of each frame. Finding faces and drawing meshes is left out."""
     network = timm.create_model("efficientnet_b0", num_classes=0).eval()
     network = network.to(memory_format=torch.channels_last)
 
@@ -50,21 +51,27 @@ def main():
     # The baseline gets whichever batch size suits this processor.
     batch = min((1, 2, 4, 8), key=lambda n: median_ms(paper_backbone(clip[:8], n), repeats=3))
     whole_ms = head_ms + median_ms(paper_backbone(clip, batch), repeats=3)
-    head, steps = INT8.load(artifacts["paper"], "bilstm"), np.ones((FRAMES, 66), np.float32)
-    rows, sizes = [("The paper's head, int8", median_ms(head, steps.cumsum(0) % 3), head_ms)], {}
+    head = INT8.load(artifacts["paper"], "bilstm")
+    steps = np.ones((FRAMES, 66), np.float32).cumsum(axis=0) % 3
+    head_race = "The paper's head alone, in int8", median_ms(head, steps), "PyTorch", head_ms
+    races = {}
+    sizes = {}
     for name, artifact in artifacts.items():
-        recognizer = edgefer.Recognizer(artifact, for_timing=True)
+        recognizer = edgefer.Recognizer(artifact, threads=1, for_timing=True)
         own_ms = median_ms(edgefer.classify, clip, recognizer, repeats=3 if name == "paper" else 20)
-        rows.append((f"`variant={name}`, {FRAMES} frames to the label", own_ms, whole_ms))
+        races[name] = f"`variant={name}`", own_ms, "The paper's networks in PyTorch", whole_ms
         with tempfile.TemporaryDirectory() as folder:
-            # Without its mark, so that the command takes it.
-            replace(artifact, untrained=False).save(path := Path(folder, "m.efm"))
+            # `run` would refuse an artifact that is marked as untrained.
+            path = Path(folder, "m.efm")
+            replace(artifact, untrained=False).save(path)
+            _, peak_mb = command_cost("run", "--demo", "--model", path)
             sizes[name] = {
                 "artifact MB": path.stat().st_size / 1e6,
                 "head MB": len(artifact.networks[INT8.member("bilstm")]) / 1e6,
-                "peak MB of `run`": command_cost("run", "--demo", "--model", path)[1],
+                "peak MB of `run`": peak_mb,
             }
-    print_races(rows)
+    print_races(f"The same work, on {FRAMES} frames", [races["paper"], head_race])
+    print_races("With smaller networks", [races["default"]])
     print_table("variant", sizes)
 
 

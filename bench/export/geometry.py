@@ -1,4 +1,4 @@
-"""The geometry recipes on CK+: the paper's tables beside ours, and the cost of a landmarker."""
+"""The geometry recipes on CK+: the paper's tables beside ours, and the effect of the landmarker."""
 
 import argparse
 import tempfile
@@ -82,7 +82,8 @@ def landmarker_cost(ckplus, predictor, facemesh):
     tested = {"CK+'s files": Extractor().extract(files)}
     tested |= {name: Extractor(*choices).extract(pictures) for name, choices in front_ends.items()}
     whole = {sample.path.parts[-2:] for sample in pictures}
-    learned, rows = tested["CK+'s files"], {}
+    learned = tested["CK+'s files"]
+    rows = {}
     for variant in ("default", "paper"):
         outcomes = {name: [] for name in tested}
         for train, test in make_folds([s.label for s in files], [s.subject for s in files], 10, 0):
@@ -92,9 +93,8 @@ def landmarker_cost(ckplus, predictor, facemesh):
             held_out = whole & {files[index].path.parts[-2:] for index in test}
             for name, examples in tested.items():
                 for example in (e for e in examples if e.sample.path.parts[-2:] in held_out):
-                    label = model.name_scores(model.score_clip(example.features, example.times_s))[
-                        0
-                    ]
+                    scores = model.score_clip(example.features, example.times_s)
+                    label = model.name_scores(scores)[0]
                     outcomes[name].append(label == example.sample.label)
         rows[f"`geometry-svm`, {variant}"] = {
             n: f"{sum(o)} of {len(o)}" for n, o in outcomes.items()
@@ -102,7 +102,8 @@ def landmarker_cost(ckplus, predictor, facemesh):
     folder = tempfile.TemporaryDirectory()
     for model in ("default", "geometry"):
         rows[f"embedded `{model}`"] = {"CK+'s files": ""}
-        tolerant = str(Path(folder.name, f"{model}.efm"))  # so that a refused one is measured too
+        # This copy accepts every landmarker, so that those which the model refuses are measured.
+        tolerant = str(Path(folder.name, f"{model}.efm"))
         replace(load_artifact(model), also_landmarkers=list(LANDMARKERS)).save(Path(tolerant))
         for name, (detector, landmarker) in front_ends.items():
             report = evaluate(

@@ -44,8 +44,9 @@ def accuracy(jaffe):
 
 
 def agreement(jaffe):
-    """VGG16 learns from 70% of the photos, and names all in int8 and in float."""
-    recipe, given = RECIPES["siamese"], ["backbone=vgg16.tv_in1k", "keep_float=yes", "holdout=0.3"]
+    """Train with VGG16 on 70% of the photos, and compare int8 with float on all of them."""
+    recipe = RECIPES["siamese"]
+    given = ["backbone=vgg16.tv_in1k", "keep_float=yes", "holdout=0.3"]
     settings = parse_settings(given, {**recipe.settings, **evaluation.EVALUATION_SETTINGS})
     preparation = Preparation(recipe, jaffe, settings, [])
     split = make_split(preparation.dataset, "stratified", settings)
@@ -65,26 +66,20 @@ def speed(_):
         "siamese", ["variant=paper", "clips=96", "augment=no", "references=10,contempt:1,fear:9"]
     )
     assert len(artifact.arrays["references"]) == REFERENCES
-    model, (face,) = edgefer.Recognizer(artifact, for_timing=True).model, demo_faces(OPEN_MOUTH)
+    model = edgefer.Recognizer(artifact, threads=1, for_timing=True).model
+    (face,) = demo_faces(OPEN_MOUTH)
     vgg = timm.create_model("vgg19").features.eval().to(memory_format=torch.channels_last)
     heads, cached = torch.randn(REFERENCES, 4608), torch.randn(REFERENCES, 4608)
 
     @torch.inference_mode()
-    def embed(count):
-        faces = np.stack([cv2.resize(face.image[120:360, 200:440], (100, 100))] * count)
-        return vgg(torch.from_numpy(faces).permute(0, 3, 1, 2) / 255).flatten(1)
-
-    def twins():
-        return [torch.sigmoid(embed(2).diff(dim=0).abs() @ head) for head in heads]
-
     def with_cache():
-        return torch.sigmoid(((cached - embed(1)).abs() * heads).sum(1))
+        crop = cv2.resize(face.image[120:360, 200:440], (100, 100))[None]
+        features = vgg(torch.from_numpy(crop).permute(0, 3, 1, 2) / 255).flatten(1)
+        return torch.sigmoid(((cached - features).abs() * heads).sum(1))
 
     own_ms = median_ms(model.describe, face)
-    print_races([
-        ("The twin network on each pair", own_ms, median_ms(twins, repeats=3)),
-        ("Cached references", own_ms, median_ms(with_cache, repeats=30)),
-    ])  # fmt: skip
+    baseline = "PyTorch, with the references' features cached", median_ms(with_cache, repeats=30)
+    print_races("The same work", [("VGG19 in int8, one face", own_ms, *baseline)])
     sizes = len(artifact.networks[INT8.member("backbone")]), len(artifact.to_bytes())
     print("int8 VGG19: {:.1f} MB; the artifact: {:.1f} MB".format(*np.divide(sizes, 1e6)))
 

@@ -4,21 +4,21 @@ import numpy as np
 from scipy import stats
 from scipy.spatial.distance import pdist
 
-ONE, OTHER = np.triu_indices(68, 1)
 
-
-def with_scipy(clip: np.ndarray) -> np.ndarray:
+def with_scipy(clip):
+    """All pairs, in the obvious way. This is the reference for accuracy."""
     distances = np.stack([pdist(frame) for frame in clip])
     moments = distances.var(axis=0), stats.skew(distances), stats.kurtosis(distances, fisher=False)
     return np.stack(moments, axis=1)
 
 
-def with_numpy(clip: np.ndarray) -> np.ndarray:
+def with_numpy(clip, pairs):
     """Vectorized, in the clip's own precision, with contiguous gathers and few temporaries."""
+    one, other = pairs.T
     x, y = np.ascontiguousarray(clip.T)
-    across, down = x[ONE], y[ONE]
-    across -= x[OTHER]
-    down -= y[OTHER]
+    across, down = x[one], y[one]
+    across -= x[other]
+    down -= y[other]
     across *= across
     down *= down
     across += down

@@ -5,14 +5,16 @@ import argparse
 import numpy as np
 
 from bench.kernels.moment_baselines import with_numpy, with_scipy
-from bench.tables import median_ms, print_table
-from edgefer.kernels import SlidingMoments, distance_moments
+from bench.tables import median_ms, on_one_core, print_table
+from edgefer.kernels import SlidingMoments, all_pairs, distance_moments
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--slides", type=int, default=30 * 3600, help="default: an hour at 30 fps")
     slides = parser.parse_args().slides
+    on_one_core()
+    pairs = all_pairs().astype(np.intp)
     rng = np.random.default_rng(0)
     face = rng.uniform(100, 400, (68, 2))
     moving, still = ((face + rng.normal(0, s, (60, 68, 2))).astype(np.float32) for s in (2, 0.002))
@@ -23,8 +25,8 @@ def main():
     rows = {}
     for name, function in {
         "`distance_moments`": distance_moments,
-        "NumPy, float64": lambda clip: with_numpy(clip.astype(float)),
-        "NumPy, float32": with_numpy,
+        "NumPy, float64": lambda clip: with_numpy(clip.astype(float), pairs),
+        "NumPy, float32": lambda clip: with_numpy(clip, pairs),
         "`pdist` and `scipy.stats`": lambda clip: with_scipy(clip.astype(float)),
     }.items():
         time_ms = median_ms(function, moving, repeats=200)
@@ -34,7 +36,7 @@ def main():
             "largest error, moving": error(function(moving), moving),
             "nearly still": error(function(still), still),
         }
-    print_table("60 frames", rows)
+    print_table("60 frames, all 2,278 pairs", rows)
 
     rows = {}
     for length in (15, 60, 240):

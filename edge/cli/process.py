@@ -37,6 +37,13 @@ def hide_scipy() -> None:
     modules.setdefault("scipy", None)
 
 
+def keep_freed_memory() -> None:
+    """By default glibc returns each freed frame to the system, and the next costs page faults."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
 def is_debugging() -> bool:
     return bool(os.environ.get("EDGEFER_DEBUG"))
 
@@ -46,10 +53,7 @@ def _configure_libraries() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
-    # By default glibc returns each freed frame to the system, and the next one costs page faults.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+    keep_freed_memory()
 
 
 class _OneLineHandler(logging.Handler):
