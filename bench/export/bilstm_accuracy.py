@@ -28,7 +28,8 @@ def ablation(data, _):
 
 def holdout(data, assignments):
     """One hold-out for each split. Its head then classifies all clips, in int8 and in float."""
-    recipe, row = RECIPES["bilstm"], {}
+    recipe = RECIPES["bilstm"]
+    row = {}
     known = {**recipe.settings, **evaluation.EVALUATION_SETTINGS}
     settings = parse_settings(["holdout=0.2", "keep_float=yes", *assignments], known)
     preparation = Preparation(recipe, data, settings, [])

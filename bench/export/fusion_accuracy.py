@@ -23,8 +23,9 @@ ROWS = {
 
 
 def train_each_lstm_once():
-    """Three rows would train the very same LSTM on each fold."""
-    train, trained = lstm.train_lstm, {}
+    """Cache trained LSTMs, since three of the rows would train the same one on each fold."""
+    train = lstm.train_lstm
+    trained = {}
 
     def remembering(stack, steps, *others):
         key = stack, hashlib.sha256(steps.tobytes()).digest()
@@ -37,7 +38,8 @@ def train_each_lstm_once():
 
 
 def four_rows(sets, settings):
-    rows, trained = {name: {} for name in ROWS}, train_each_lstm_once()
+    rows = {name: {} for name in ROWS}
+    trained = train_each_lstm_once()
     for column, data, split in (
         ("Java-SED, by subject", sets / "java-sed.csv", "subject"),
         ("Java-SED, stratified", sets / "java-sed.csv", "stratified"),
@@ -54,10 +56,12 @@ def four_rows(sets, settings):
 
 def agreement(sets, assignments):
     """`fusion` learns from half of the people, and classifies the rest in both precisions."""
-    recipe, samples = RECIPES["fusion"], read_dataset(sets / "java-sed.csv").samples
+    recipe = RECIPES["fusion"]
+    samples = read_dataset(sets / "java-sed.csv").samples
     settings = parse_settings(assignments, recipe.settings | SEED)
     encoder = recipe.encoder(settings)
-    examples, same = Extractor(encoder=encoder).extract(samples), []
+    examples = Extractor(encoder=encoder).extract(samples)
+    same = []
     for train, test in make_folds([s.label for s in samples], [s.subject for s in samples], 2, 0):
         artifact = recipe.fit([examples[index] for index in train], settings, encoder)
         both = [

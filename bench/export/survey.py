@@ -20,7 +20,8 @@ SURVEY = {"hog-svm": 47.2, "lbp-svm": 24.7, "glcm-svm": 13.9, "lpq-src": 15.0}
 
 
 def recipe_cells(name, variant, data, assignments):
-    recipe, started = RECIPES[name], time.monotonic()
+    recipe = RECIPES[name]
+    started = time.monotonic()
     known = {**recipe.settings, **evaluation.EVALUATION_SETTINGS}
     settings = parse_settings([f"variant={variant}", *assignments], known)
     preparation = Preparation(recipe, data, settings, [])
@@ -58,7 +59,8 @@ def main():
         for path in given.folder.iterdir():
             if path.name != fer2013.VOTES:
                 Path(folder, path.name).symlink_to(path.absolute())
-        rows, settings = {}, [f"test={given.test}", *given.set]
+        rows = {}
+        settings = [f"test={given.test}", *given.set]
         for name in given.recipes:
             rows[f"`{name}`"] = row = {"survey": SURVEY[name]}
             for variant in given.variants:
