@@ -7,9 +7,17 @@ from typing import Any, TypeVar
 
 import click
 
+from edgefer.edge.core.aspect import parse_aspect
 from edgefer.edge.core.limits import ENGINES, MAX_SIZE, MAX_THREADS, MIN_SIZE, PRECISIONS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+class Keep(click.IntRange):
+    """A number of segments, or `all`, which becomes None."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return None if str(value).lower() == "all" else super().convert(value, param, ctx)
 
 
 class Size(click.ParamType):  # type: ignore[type-arg]  # generic only in newer Click
@@ -54,6 +62,12 @@ camera = click.option(
     "--camera", metavar="N", help="A camera's number (CSI first, then USB) or device path."
 )
 cropped = click.option("--cropped", is_flag=True, help="Each photo already is one tight face.")
+aspect = click.option(
+    "--aspect",
+    type=parse_aspect,
+    metavar="W:H",
+    help="The true shape of a picture that is stored squeezed, such as 16:9.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 view = _together(

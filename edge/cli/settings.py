@@ -1,19 +1,24 @@
 """The settings file: options of `edgefer run`, as TOML. A flag overrides its key."""
 
 import difflib
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import click
+from click.core import ParameterSource
 
+from edgefer.edge.cli.scope import in_scope
 from edgefer.edge.core.errors import EdgeferError, UsageError
 from edgefer.edge.core.files import user_folder
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _PATH_KEYS = {"jsonl", "csv", "save", "events", "mqtt_ca", "model", "sources"}
 _NOT_PATHS = {"-", "default", "geometry"}
+# In a settings file, `max-mb` alone caps the disk space that an unattended service takes.
+_KEEP_WITH_MAX_MB = "5"
 
 
 def default_config() -> Path | None:
@@ -21,26 +26,49 @@ def default_config() -> Path | None:
     return path if os.access(path, os.F_OK) else None
 
 
-def config_option(*, ignoring: tuple[str, ...] = ()) -> Callable[[_Command], _Command]:
-    """`--config`, which fills in the options that a command shares with `run`."""
+def config_option(
+    *, ignoring: tuple[str, ...] = (), camera_only: bool = False
+) -> Callable[[_Command], _Command]:
+    """`--config`, which fills in the options that a command shares with `run`.
 
-    def apply(context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-        path = path or default_config()
-        if path:
-            values = read_settings(path, context)
-            if "model" in values:  # `bench` takes several
-                values["models"] = [values["model"]]
-            context.default_map = {key: values[key] for key in values.keys() - set(ignoring)}
-        return path
-
-    return click.option(
+    Args:
+        ignoring: Keys that the command does not take from the file.
+        camera_only: The command always reads a camera, and its arguments are not sources.
+    """
+    option = click.option(
         "--config",
         type=click.Path(path_type=Path),
         metavar="FILE",
-        is_eager=True,
-        callback=apply,
         help="Read settings from this TOML file (~/.config/edgefer/config.toml).",
     )
+
+    def decorate(command: _Command) -> _Command:
+        @functools.wraps(command)
+        def with_settings(*arguments: Any, **given: Any) -> Any:
+            if path := given["config"] or default_config():
+                context = click.get_current_context()
+                values = in_scope(read_settings(path, context), path, context, camera_only)
+                given |= _untyped_options(values, ignoring, context) | {"config": path}
+            return command(*arguments, **given)
+
+        return option(cast(_Command, with_settings))
+
+    return decorate
+
+
+def _untyped_options(
+    values: dict[str, Any], ignoring: tuple[str, ...], context: click.Context
+) -> dict[str, Any]:
+    """The file's values for those options of the command that the user left at their defaults."""
+    if "model" in values:  # `bench` takes several.
+        values = values | {"models": [values["model"]]}
+    return {
+        name: option.type_cast_value(context, values[name])
+        for option in context.command.params
+        if (name := str(option.name)) in values
+        and name not in ignoring
+        and context.get_parameter_source(name) is ParameterSource.DEFAULT
+    }
 
 
 def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
@@ -62,7 +90,7 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
             hint = (
                 f"did you mean {near[0].replace('_', '-')}?" if near else "see `edgefer run --help`"
             )
-            raise UsageError(f"{path}: there is no setting {key}", hint=f"{hint}")
+            raise UsageError(f"{path}: there is no setting {key}", hint=hint)
         if name in values:
             raise UsageError(f"{path}: {key} is set twice", hint="remove one")
         try:
@@ -71,11 +99,13 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
         # pathlib raises the last three for a long name, a null byte and an unknown ~user.
         except (click.BadParameter, EdgeferError, OSError, ValueError, RuntimeError) as error:
             raise UsageError(f"{path}: wrong value for {key}: {error}") from None
+    if "max_mb" in values:
+        values.setdefault("keep", _KEEP_WITH_MAX_MB)
     return values
 
 
 def _check_meaning(name: str, value: Any) -> None:
-    """What `run` would find only later, so that `doctor` and `service` find it too."""
+    """Make the checks that `run` makes when it starts, so that `doctor` and `service` do too."""
     if name == "model":
         from edgefer.edge.artifact import existing_artifact
 
@@ -85,7 +115,8 @@ def _check_meaning(name: str, value: Any) -> None:
 
         split_choice(value)
     elif name in ("mqtt", "device"):
-        from edgefer.edge.outputs.broker import checked_device, parse_broker
+        from edgefer.edge.outputs.broker import parse_broker
+        from edgefer.edge.outputs.device_name import checked_device
 
         (parse_broker if name == "mqtt" else checked_device)(value)
     elif name in ("preview_address", "preview_token"):

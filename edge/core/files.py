@@ -1,4 +1,4 @@
-"""Where edgefer keeps files, reading one within a limit, and replacing one at a stroke."""
+"""Where edgefer keeps files, reading one within a limit, and replacing one atomically."""
 
 import os
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Literal
 from edgefer.edge.core.errors import EdgeferError, OutputError, UsageError
 from edgefer.edge.core.limits import MAX_FILE_BYTES
 
-_MAX_PIPED = 1 << 26
+_MAX_PIPED_BYTES = 1 << 26
 
 
 def user_folder(kind: Literal["cache", "config"]) -> Path:
@@ -17,13 +17,13 @@ def user_folder(kind: Literal["cache", "config"]) -> Path:
     return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or default, "edgefer")
 
 
-def read_limited(path: Path, kind: type[EdgeferError], most_bytes: int = MAX_FILE_BYTES) -> bytes:
-    """A whole file. A failure is raised as `kind`."""
+def read_limited(path: Path, kind: type[EdgeferError], max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """The content of a file of up to `max_bytes`. A failure is raised as `kind`."""
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             # A pipe or a device has no size, and may have no end.
-            limit = most_bytes if size else min(most_bytes, _MAX_PIPED)
+            limit = max_bytes if size else min(max_bytes, _MAX_PIPED_BYTES)
             content = file.read(size or limit + 1) if size <= limit else b""
     except OSError as error:
         raise kind(f"cannot read {path}: {error.strerror}") from error
@@ -35,7 +35,7 @@ def read_limited(path: Path, kind: type[EdgeferError], most_bytes: int = MAX_FIL
 
 
 def file_identity(path: Path) -> object:
-    """Equal for two names of one file, through links too."""
+    """A value that is equal for two names of one file, such as a link and its target."""
     try:
         status = path.stat()
     except OSError:
@@ -44,7 +44,7 @@ def file_identity(path: Path) -> object:
 
 
 def check_writable(path: Path) -> None:
-    """Refuse early, before any work is done or any other output is replaced."""
+    """Refuse a path that cannot be written, before any work is done or any file is replaced."""
     folder = path.absolute().parent
     if path.is_dir():
         raise OutputError(f"cannot write {path}: it is a folder")
@@ -55,7 +55,7 @@ def check_writable(path: Path) -> None:
 
 
 def check_target(path: Path, suffixes: Sequence[str]) -> None:
-    """Refuse, before the long work, a file that could not be written or might be an input."""
+    """As `check_writable`, and refuse another suffix, which may be an input named by mistake."""
     if path.suffix.lower() not in suffixes:
         raise UsageError(f"the name {path} must end in {' or '.join(suffixes)}")
     check_writable(path)

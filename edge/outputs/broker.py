@@ -1,6 +1,5 @@
-"""An MQTT broker's address, and this device's name there."""
+"""An MQTT broker's address."""
 
-import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
@@ -23,13 +22,11 @@ class Broker:
 
 
 def parse_broker(url: str, password: str | None = None) -> Broker:
-    """Messages never quote the URL, which may hold a password."""
+    """Read the URL of `--mqtt`. Errors never quote it, since it may hold a password."""
     try:
         parts = urlsplit(url)
-        port, prefix = (
-            parts.port or PORTS[parts.scheme],
-            unquote(parts.path).strip("/") or "edgefer",
-        )
+        port = parts.port or PORTS[parts.scheme]
+        prefix = unquote(parts.path).strip("/") or "edgefer"
         # An unescaped / ? or # in a password would turn part of it into the host or the topic.
         if (
             parts.scheme not in PORTS
@@ -46,11 +43,5 @@ def parse_broker(url: str, password: str | None = None) -> Broker:
         ) from None
     if {"+", "#"} & set(prefix) or prefix.startswith("$") or not prefix.isprintable():
         raise UsageError("the topic prefix of --mqtt cannot hold + or #, or start with $")
-    user, own = (part and unquote(part) for part in (parts.username, parts.password))
-    return Broker(parts.hostname, port, parts.scheme == "mqtts", prefix, user, own or password)
-
-
-def checked_device(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-        raise UsageError(f"--device takes up to 64 of A-Z, a-z, 0-9, _ and -, not {name}")
-    return name
+    user, in_url = (part and unquote(part) for part in (parts.username, parts.password))
+    return Broker(parts.hostname, port, parts.scheme == "mqtts", prefix, user, in_url or password)

@@ -20,7 +20,8 @@ def annotated(image: Image, result: Result, *, landmarks: bool = False) -> Image
         cv2.rectangle(canvas, (x, y), (x + width, y + height), INK, thickness)
         caption = f"{face.id} {face.label} {face.confidence:.0%}" if face.label else f"{face.id}"
         (text_width, text_height), descent = cv2.getTextSize(caption, FONT, scale, thickness)
-        left, tall = max(min(x, image.shape[1] - text_width - 6), 0), text_height + descent + 6
+        left = max(min(x, image.shape[1] - text_width - 6), 0)
+        tall = text_height + descent + 6
         top = max(y - tall, 0)
         cv2.rectangle(canvas, (left, top), (left + text_width + 6, top + tall), INK, cv2.FILLED)
         origin = (left + 3, top + 3 + text_height)

@@ -27,7 +27,7 @@ class EventOutput(Output):
 
     @abstractmethod
     def _report(self, events: list[Event]) -> None:
-        """Called for every frame, mostly with no event."""
+        """Called for every frame, usually with an empty list."""
 
     def begin(self, source: Source) -> None:
         self.interrupt()

@@ -23,7 +23,7 @@ MAX_WAITING = 1000
 MAX_IN_FLIGHT = 20
 KEEP_ALIVE_S = 20
 STATE_EVERY_S = 10
-FAREWELL_S = 4.0
+CLOSE_WAIT_S = 4.0
 DISCOVERY_PREFIX = "homeassistant"
 _SENSORS = {"expression": "{{ value_json.label }}", "faces": "{{ value_json.faces }}"}
 
@@ -33,15 +33,19 @@ class MqttOutput(EventOutput):
 
     def __init__(self, broker: Broker, device: str, authority_file: str | None) -> None:
         super().__init__()
-        self._broker, self._device, self._topic = broker, device, f"{broker.prefix}/{device}"
+        self._broker = broker
+        self._device = device
+        self._topic = f"{broker.prefix}/{device}"
         self._waiting: deque[dict[str, Any]] = deque(maxlen=MAX_WAITING)
         self._in_flight: deque[paho.MQTTMessageInfo] = deque()
-        self._state_due_s, self._lost = 0.0, 0
+        self._state_due_s = 0.0
+        self._lost = 0
         self._problem: str | None = None
         client = self._client = paho.Client(CallbackAPIVersion.VERSION2, f"edgefer-{device}")
-        client.on_connect, client.on_disconnect = self._connected, self._disconnected
-        # paho calls this while it handles the error, and does not pass the error on.
-        client.on_connect_fail = lambda *_: self._complain(
+        client.on_connect = self._connected
+        client.on_disconnect = self._disconnected
+        # paho does not pass the error to this callback, but calls it from its `except` block.
+        client.on_connect_fail = lambda *_: self._warn_once(
             f"cannot be reached ({sys.exc_info()[1]})"
         )
         client.connect_timeout = 3
@@ -50,10 +54,7 @@ class MqttOutput(EventOutput):
         if broker.user:
             client.username_pw_set(broker.user, broker.password)
         if broker.secure:
-            try:
-                client.tls_set_context(ssl.create_default_context(cafile=authority_file))
-            except OSError as error:
-                raise UsageError(f"cannot use --mqtt-ca {authority_file}: {error}") from error
+            client.tls_set_context(_tls_context(authority_file))
         elif authority_file:
             raise UsageError("--mqtt-ca needs an mqtts:// address", hint="mqtt:// is not encrypted")
         client.connect_async(broker.host, broker.port, KEEP_ALIVE_S)
@@ -61,7 +62,7 @@ class MqttOutput(EventOutput):
 
     def close(self) -> None:
         super().close()
-        deadline = time.monotonic() + FAREWELL_S
+        deadline = time.monotonic() + CLOSE_WAIT_S
         while (self._waiting or self._in_flight) and time.monotonic() < deadline:
             time.sleep(0.01)
             self._report([])
@@ -79,7 +80,7 @@ class MqttOutput(EventOutput):
             self._state_due_s = 0.0
         if not self._client.is_connected():
             return
-        # paho sends these again after a reconnection, so they are few and the rest wait here.
+        # paho's own queue has no limit, so it gets only a few events at a time. The rest wait here.
         while self._in_flight and _is_done(self._in_flight[0]):
             self._in_flight.popleft()
         while self._waiting and len(self._in_flight) < MAX_IN_FLIGHT:
@@ -96,11 +97,12 @@ class MqttOutput(EventOutput):
 
     def _connected(self, client: paho.Client, _data: Any, _flags: Any, reason: Any, _: Any) -> None:
         if reason.is_failure:
-            self._complain(f"refuses this device ({reason}); check the user and password")
+            self._warn_once(f"refuses this device ({reason}); check the user and password")
             return
         if self._problem:
             log.warning("%s is back", self._broker)
-        self._problem, self._state_due_s = None, 0.0
+        self._problem = None
+        self._state_due_s = 0.0
         for sensor, template in _SENSORS.items():
             identity = f"edgefer_{self._device}"
             announcement = {
@@ -119,14 +121,26 @@ class MqttOutput(EventOutput):
 
     def _disconnected(self, _client: Any, _data: Any, _flags: Any, reason: Any, _: Any) -> None:
         if reason.is_failure:
-            self._complain("closed the connection")
+            self._warn_once("closed the connection")
 
-    def _complain(self, problem: str) -> None:
+    def _warn_once(self, problem: str) -> None:
         if self._problem is None:
             log.warning("%s %s; trying again", self._broker, problem)
         self._problem = problem
 
 
+def _tls_context(authority_file: str | None) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=authority_file)
+    except OSError as error:
+        raise UsageError(f"cannot use --mqtt-ca {authority_file}: {error}") from error
+    if authority_file:
+        # From Python 3.13 on, the default demands extensions that home-made certificates lack.
+        # The signature, the dates and the host name are still checked.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
+
+
 def _is_done(message: paho.MQTTMessageInfo) -> bool:
-    # One that met a closing connection is queued all the same, but `is_published` raises for it.
+    # paho queues a message that was published on a closing connection, but `is_published` raises.
     return message.rc != MQTTErrorCode.MQTT_ERR_SUCCESS or message.is_published()

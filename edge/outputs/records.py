@@ -3,13 +3,14 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.records import FaceColumns, moment_record
 from edgefer.edge.core.results import Moment, Result
-from edgefer.edge.outputs.lines import LineFile, LineOutput, Retention
+from edgefer.edge.outputs.lines import LineFile, LineOutput
+from edgefer.edge.outputs.storage import Retention
 
 _JSON = json.JSONEncoder(allow_nan=False, check_circular=False)
 _MOMENT_COLUMNS = ("source", "frame", "time_s", "timestamp")
@@ -32,9 +33,9 @@ class CsvOutput(LineOutput):
     """Writes a row for each face. A frame without faces gets one row with empty face columns."""
 
     def __init__(
-        self, target: str, retention: Retention, labels: Sequence[str], *, landmarks: bool
+        self, target: str, retention: Retention, labels: Sequence[str], omit: Collection[str]
     ) -> None:
-        self._columns = FaceColumns(labels, omit=() if landmarks else ("landmarks",))
+        self._columns = FaceColumns(labels, omit)
         self._no_face = [None] * len(self._columns.names)
         header = csv_text([[*_MOMENT_COLUMNS, "latency_ms", *self._columns.names]])
         super().__init__(LineFile(target, retention, header=header))

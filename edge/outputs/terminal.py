@@ -32,8 +32,12 @@ class LiveView(Output):
         self._live.start()
 
     def begin(self, source: Source) -> None:
-        self._source, self._done, self._drawn = source, 0, 0
-        self._drawn_s, self._fps, self._latency_ms = time.monotonic(), 0.0, 0.0
+        self._source = source
+        self._done = 0
+        self._drawn = 0
+        self._drawn_s = time.monotonic()
+        self._fps = 0.0
+        self._latency_ms = 0.0
         self._busy_ms = 0.0
 
     def write(self, frame: Frame, result: Result) -> None:
@@ -52,12 +56,15 @@ class LiveView(Output):
         self._live.stop()
 
     def _draw(self, result: Result) -> None:
-        now, count = time.monotonic(), self._done - self._drawn
+        now = time.monotonic()
+        count = self._done - self._drawn
         if count:
             share = 0.25 if self._drawn else 1.0
             self._fps += share * (count / (now - self._drawn_s) - self._fps)
             self._latency_ms += share * (self._busy_ms / count - self._latency_ms)
-        self._drawn_s, self._drawn, self._busy_ms = now, self._done, 0.0
+        self._drawn_s = now
+        self._drawn = self._done
+        self._busy_ms = 0.0
         room = max(self._live.console.width // FACE_WIDTH, 1)
         faces = Table.grid(padding=(0, 3))
         faces.add_row(*map(_bars, result.faces[:room]))
@@ -69,7 +76,8 @@ class LiveView(Output):
         self._live.refresh()
 
     def _status(self) -> RenderableType:
-        source, row = self._source, Table.grid(padding=(0, 2))
+        source = self._source
+        row = Table.grid(padding=(0, 2))
         cells: list[RenderableType] = [Text(printable(source.name), "bold")]
         if source.length:
             cells.append(ProgressBar(source.length, self._done, width=BAR_WIDTH))

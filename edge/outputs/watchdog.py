@@ -11,21 +11,23 @@ from edgefer.edge.outputs.output import Output
 
 
 class SystemdOutput(Output):
-    """As an output it runs in the frame loop, so a stuck camera or engine starves the watchdog."""
+    """Feeds the watchdog from the frame loop, so that a stuck camera or engine causes a restart."""
 
     def __init__(self, address: str) -> None:
         self._address = f"\0{address[1:]}" if address.startswith("@") else address
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._every_s = int(os.environ.get("WATCHDOG_USEC", 30_000_000)) / 1e6 / 3
-        self._due_s, self._greeting = 0.0, "READY=1\n"
+        self._due_s = 0.0
+        self._greeting = "READY=1\n"
 
     def write(self, frame: Frame, result: Result) -> None:
         if time.monotonic() >= self._due_s:
             status = f"frame {frame.number}, {len(result.faces)} faces, {result.latency_ms:.1f} ms"
-            with contextlib.suppress(OSError):  # tried again with the next frame
+            with contextlib.suppress(OSError):  # The next frame tries again.
                 self._send(f"{self._greeting}WATCHDOG=1\nSTATUS={status}")
-                self._due_s, self._greeting = time.monotonic() + self._every_s, ""
+                self._due_s = time.monotonic() + self._every_s
+                self._greeting = ""
 
     def close(self) -> None:
         with self._socket, contextlib.suppress(OSError):

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from edgefer.edge.core.results import Stretch
     from edgefer.edge.core.frame import Frame
     from edgefer.edge.sources.opening import frames
+    from edgefer.edge.tools.run.library import run
 
 __all__ = [
     "ClipResult",
@@ -44,6 +45,7 @@ __all__ = [
     "classify",
     "events",
     "frames",
+    "run",
 ]
 
 # Loaded on first use, so that `edgefer --help` does not wait for NumPy, OpenCV and onnxruntime.
@@ -58,7 +60,13 @@ _HOMES = {
     "classify": "pipeline.classify",
     "events": "pipeline.events",
     "frames": "sources.opening",
+    "run": "tools.run.library",
 }
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]
+
 
 if not TYPE_CHECKING:
 

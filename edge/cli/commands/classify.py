@@ -1,5 +1,6 @@
 """`edgefer classify`."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -16,10 +17,13 @@ from edgefer.edge.core.text import printable
 @click.argument("clips", nargs=-1, required=True, metavar="CLIP...")
 @options.model
 @options.cropped
+@options.aspect
 @options.pipeline
 @config_option()
 @options.as_json
-def classify(clips: tuple[str, ...], cropped: bool, as_json: bool, **pipeline: Any) -> int:
+def classify(
+    clips: tuple[str, ...], cropped: bool, aspect: float | None, as_json: bool, **pipeline: Any
+) -> int:
     """Give one label for each clip.
 
     CLIP is a video, a photo, or a folder of one clip's frames. The largest face that stays in view
@@ -29,12 +33,20 @@ def classify(clips: tuple[str, ...], cropped: bool, as_json: bool, **pipeline: A
     from edgefer.edge.outputs.lines import LineFile
     from edgefer.edge.outputs.output import STANDARD_OUTPUT
     from edgefer.edge.outputs.records import json_line
+    from edgefer.edge.sources.opening import open_clip
 
     recognizer = edgefer.Recognizer(**pipeline)
-    failures, output = Failures(), LineFile(STANDARD_OUTPUT)
+    failures = Failures()
+    output = LineFile(STANDARD_OUTPUT)
     for clip in clips:
         try:
-            result = edgefer.classify(clip, recognizer, cropped=cropped)
+            if aspect is None:
+                result = edgefer.classify(clip, recognizer, cropped=cropped)
+            else:
+                with open_clip(clip, aspect=aspect) as frames:
+                    result = replace(
+                        edgefer.classify(frames, recognizer, cropped=cropped), source=frames.name
+                    )
         except SourceError as error:
             failures.report(error)
             continue

@@ -7,6 +7,7 @@ import click
 
 from edgefer.edge.cli import options
 from edgefer.edge.cli.settings import config_option
+from edgefer.edge.core.text import printable
 
 
 @click.command()
@@ -30,7 +31,8 @@ from edgefer.edge.cli.settings import config_option
     help="Seconds before each (3).",
 )
 @options.view
-@config_option()
+@options.aspect
+@config_option(camera_only=True)
 def record(
     folder: Path,
     label: str,
@@ -49,4 +51,6 @@ def record(
 
     recorder = Recorder(folder, label, subject, config)
     with open_camera(camera or 0, View(**view)) as source:
-        return recorder.record(source, clips, seconds, countdown)
+        return recorder.record(
+            source, clips, seconds, countdown, lambda path: click.echo(printable(str(path)))
+        )

@@ -16,16 +16,19 @@ from edgefer.edge.core.text import printable
 def report(runs: tuple[Path, ...], output: Path) -> None:
     """Make one page of a recording: each face's timeline, shares and changes, then totals.
 
-    RUN.jsonl is what `edgefer run --jsonl` wrote. Name rotated files oldest first.
+    RUN.jsonl is what `edgefer run --jsonl` wrote. Its older segments, RUN.jsonl.1 and so on, are
+    read too, unless you name some of them.
     """
     from edgefer.edge.outputs.output import refuse_overwrites
     from edgefer.edge.tools.report.history import read_run
     from edgefer.edge.tools.report.page import render
+    from edgefer.edge.tools.report.segments import with_segments
 
     check_target(output, [".html", ".htm"])
-    refuse_overwrites({"-o": str(output)}, runs)
-    run = read_run(runs)
+    paths = with_segments(runs)
+    refuse_overwrites({"-o": str(output)}, paths)
+    run = read_run(paths)
     if run.damaged_lines:
         tell(f"left out {run.damaged_lines} cut or damaged line(s)")
-    write_atomically(output, render(run, runs[-1].name).encode())
+    write_atomically(output, render(run, paths[-1].name).encode())
     click.echo(printable(str(output)))

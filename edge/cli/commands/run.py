@@ -1,5 +1,6 @@
 """`edgefer run`: its options."""
 
+import dataclasses
 from typing import Any
 
 import click
@@ -8,8 +9,6 @@ from click.core import ParameterSource
 from edgefer.edge.cli import options
 from edgefer.edge.cli.settings import config_option
 from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
-
-_NO_SOURCE = {"sources": (), "camera": None, "demo": False}
 
 
 @click.command()
@@ -23,14 +22,22 @@ _NO_SOURCE = {"sources": (), "camera": None, "demo": False}
 @click.option("--save", metavar="VIDEO", help="Write the annotated video (.mp4, .mov, .mkv, .avi).")
 @click.option("--landmarks/--no-landmarks", help="Add the 68 landmarks to the outputs.")
 @click.option(
-    "--max-mb", type=click.FloatRange(0.001, 1e6), metavar="N", help="Rotate result files at N MB."
+    "--max-mb",
+    type=click.FloatRange(0.001, 1e6),
+    metavar="N",
+    help="Split result files and videos into segments of N MB.",
 )
 @click.option(
     "--keep",
-    type=click.IntRange(1, 1000),
-    default=5,
-    metavar="N",
-    help="Rotated files to keep (5).",
+    type=options.Keep(1, 1000),
+    metavar="N|all",
+    help="With --max-mb, delete all but N older segments of each result file.",
+)
+@click.option(
+    "--keep-videos",
+    type=options.Keep(1, 1000),
+    metavar="N|all",
+    help="Delete all but N older segments of this run's video.",
 )
 @click.option("--preview/--no-preview", help="Serve a web page with the picture and scores.")
 @click.option("--preview-address", metavar="HOST:PORT", help="Where it listens (127.0.0.1:8420).")
@@ -48,6 +55,7 @@ _NO_SOURCE = {"sources": (), "camera": None, "demo": False}
 @options.cropped
 @click.option("--frames", type=click.IntRange(min=1), metavar="N", help="Stop after N frames.")
 @options.view
+@options.aspect
 @click.option(
     "--max-faces",
     type=click.IntRange(1, MAX_FACES),
@@ -63,17 +71,24 @@ def run(context: click.Context, /, **given: Any) -> int:
 
     SOURCE is a video, a photo, a folder of photos or a stream URL.
     """
-    given["typed"] = {
-        key for key in given if context.get_parameter_source(key) is ParameterSource.COMMANDLINE
-    }
-    named = [key for key, nothing in _NO_SOURCE.items() if given[key] != nothing]
-    typed = [key for key in named if key in given["typed"]]
-    if len(typed or named) != 1:
+    if [bool(given["sources"]), given["camera"] is not None, given["demo"]].count(True) != 1:
         raise click.UsageError("Give one of --camera N, --demo and SOURCE.")
-    # A typed source replaces the settings file's, whatever its kind.
-    given |= {key: nothing for key, nothing in _NO_SOURCE.items() if key not in (typed or named)}
 
-    from edgefer.edge.tools.run.loop import Run
-    from edgefer.edge.tools.run.settings import RunSettings
+    from edgefer.edge.sources.source import View
+    from edgefer.edge.tools.run.command import Run
+    from edgefer.edge.tools.run.settings import OutputSettings, RunSettings
 
-    return Run(RunSettings(**given)).execute()
+    # A file that the settings name may hold what a camera saw, so it is never replaced.
+    from_settings = frozenset(
+        name for name in given if context.get_parameter_source(name) is ParameterSource.DEFAULT
+    )
+    outputs = OutputSettings(**_take(given, OutputSettings), always_append=from_settings)
+    view = View(**_take(given, View))
+    settings = RunSettings(**_take(given, RunSettings), view=view, outputs=outputs)
+    return Run(settings, recognizer_options=given).execute()
+
+
+def _take(given: dict[str, Any], settings_class: type) -> dict[str, Any]:
+    """Remove from `given` and return the options that are fields of a dataclass."""
+    names = [field.name for field in dataclasses.fields(settings_class)]
+    return {name: given.pop(name) for name in names if name in given}

@@ -11,9 +11,9 @@ from urllib.parse import quote
 from edgefer.edge.core.errors import UsageError
 
 DEFAULT_PORT = 8420
-SHORTEST_TOKEN = 8
+MIN_TOKEN_LENGTH = 8
 _HOST_AND_PORT = re.compile(
-    r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[\w.-]*))(?::(?P<port>\d{1,5}))?"
+    r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[\w.-]*))(?::(?P<port>\d{1,5}))?"
 )
 
 
@@ -25,9 +25,9 @@ class Access:
     made_token: bool = False
 
     def allows_host(self, header: str) -> bool:
-        """A page that points its own name at this device (DNS rebinding) still sends that name."""
+        """Whether a Host header names this device. Refusing other names stops DNS rebinding."""
         match = _HOST_AND_PORT.fullmatch(header.lower())
-        name = (match["six"] or match["name"]) if match else ""
+        name = (match["ipv6"] or match["name"]) if match else ""
         if _is_loopback(name) or _is_loopback(self.host):
             return _is_loopback(name)
         own = socket.gethostname().lower()
@@ -38,7 +38,7 @@ class Access:
         return self.token is None or hmac.compare_digest(offered.encode(), self.token.encode())
 
     def link(self, port: int) -> str:
-        """For the log; a token of the user's own is not written there."""
+        """The page's address, for the log. It shows the token only if we made it."""
         address = _as_address(self.host)
         host = f"{socket.gethostname()}.local" if address and address.is_unspecified else self.host
         token = quote(self.token or "") if self.made_token else "YOUR-TOKEN"
@@ -52,9 +52,10 @@ def parse_access(address: str | None, token: str | None) -> Access:
     match = _HOST_AND_PORT.fullmatch(text.lower())
     if match is None or int(match["port"] or 0) > 65535:
         raise UsageError(f"--preview-address must be PORT, HOST or HOST:PORT, not {address}")
-    if token is not None and len(token) < SHORTEST_TOKEN:
-        raise UsageError(f"--preview-token needs at least {SHORTEST_TOKEN} characters")
-    host, port = match["six"] or match["name"] or "127.0.0.1", int(match["port"] or DEFAULT_PORT)
+    if token is not None and len(token) < MIN_TOKEN_LENGTH:
+        raise UsageError(f"--preview-token needs at least {MIN_TOKEN_LENGTH} characters")
+    host = match["ipv6"] or match["name"] or "127.0.0.1"
+    port = int(match["port"] or DEFAULT_PORT)
     if token is None and not _is_loopback(host):
         return Access(host, port, secrets.token_urlsafe(16), made_token=True)
     return Access(host, port, token)

@@ -3,7 +3,7 @@
 const REFRESH_MS = 70;
 const HISTORY_MS = 30000;
 const STALE_S = 2;
-const MOST_FACES = 4;
+const MAX_FACES = 4;
 const ROW_PX = 28;
 const COLOURS = ["#ef6461", "#c792ea", "#a3be4c", "#f78c4c", "#ffd23f", "#8d99ae", "#5aa9e6", "#4dd9c0"];
 
@@ -46,7 +46,7 @@ function extendSpans(faces, now) {
 
 function drawTimeline(now) {
   const canvas = byId("timeline");
-  const ids = [...new Set(spans.map((span) => span.id))].slice(-2 * MOST_FACES);
+  const ids = [...new Set(spans.map((span) => span.id))].slice(-2 * MAX_FACES);
   const width = canvas.clientWidth;
   canvas.width = width * devicePixelRatio;
   canvas.height = Math.max(ids.length, 1) * ROW_PX * devicePixelRatio;
@@ -87,7 +87,7 @@ function show(state, now) {
     byId("rate").textContent = `${Math.round((1000 * (state.count - counted.count)) / (now - counted.now))} fps`;
     counted = { count: state.count, now };
   }
-  const cards = state.faces.slice(0, MOST_FACES).map(scoreBars);
+  const cards = state.faces.slice(0, MAX_FACES).map(scoreBars);
   byId("faces").replaceChildren(...(cards.length ? cards : [element("h2", "", "No face in view")]));
   extendSpans(state.faces, now);
   drawTimeline(now);

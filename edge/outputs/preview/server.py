@@ -27,7 +27,6 @@ from edgefer.edge.outputs.preview.access import Access
 from edgefer.edge.sources.source import Source, View
 
 REFRESH_S = 1 / 15
-WATCHED_S = 3.0
 MAX_CONNECTIONS = 32
 PICTURE = View(size=(960, 960))
 _FILES = {
@@ -46,11 +45,14 @@ _HEADERS = {
 
 class PreviewOutput(Output):
     def __init__(self, access: Access, *, landmarks: bool) -> None:
-        self.access, self._landmarks = access, landmarks
+        self.access = access
+        self._landmarks = landmarks
         self._latest: tuple[Frame, Result, int, float] | None = None
         self._source: Source | None = None
-        self._count, self._asked_s = 0, -WATCHED_S
-        self._rendering, self._rendered, self._rendered_s = threading.Lock(), b"{}", 0.0
+        self._count = 0
+        self._rendering = threading.Lock()
+        self._rendered = b"{}"
+        self._rendered_s = 0.0
         try:
             self._server = _Server(self)
         except OSError as error:
@@ -60,9 +62,6 @@ class PreviewOutput(Output):
             ) from error
         self.link = access.link(self._server.server_address[1])
         threading.Thread(target=self._server.serve_forever, name="preview", daemon=True).start()
-
-    def is_watched(self) -> bool:
-        return time.monotonic() - self._asked_s < WATCHED_S
 
     def begin(self, source: Source) -> None:
         self._source = source
@@ -78,7 +77,7 @@ class PreviewOutput(Output):
     def state(self) -> bytes:
         """The latest frame and its results as JSON. All viewers share one rendering."""
         with self._rendering:
-            now = self._asked_s = time.monotonic()
+            now = time.monotonic()
             if self._latest and now - self._rendered_s >= REFRESH_S:
                 frame, result, count, written_s = self._latest
                 picture = PICTURE.apply(annotated(frame.image, result, landmarks=self._landmarks))
@@ -89,31 +88,33 @@ class PreviewOutput(Output):
                     "dropped": self._source.dropped if self._source else 0,
                     "jpeg": base64.b64encode(jpeg.data).decode(),
                 }
-                self._rendered, self._rendered_s = json.dumps(state).encode(), now
+                self._rendered = json.dumps(state).encode()
+                self._rendered_s = now
             return self._rendered
 
 
-# Not HTTPServer, which looks its own name up on the network when it starts.
+# HTTPServer is avoided because it looks up its own name on the network when it starts.
 class _Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
 
     def __init__(self, preview: PreviewOutput) -> None:
-        self.preview, self._places = preview, threading.Semaphore(MAX_CONNECTIONS)
+        self.preview = preview
+        self._free_slots = threading.Semaphore(MAX_CONNECTIONS)
         self.address_family = socket.AF_INET6 if ":" in preview.access.host else socket.AF_INET
         super().__init__((preview.access.host, preview.access.port), _Handler)
 
     def verify_request(self, *_: Any) -> bool:
-        return self._places.acquire(blocking=False)
+        return self._free_slots.acquire(blocking=False)
 
     def finish_request(self, request: Any, client_address: Any) -> None:
         try:
             super().finish_request(request, client_address)
         finally:
-            self._places.release()
+            self._free_slots.release()
 
     def handle_error(self, *_: Any) -> None:
-        """Viewers vanish in the middle of an answer all the time."""
+        """Print nothing, since it is normal for a viewer to disconnect during an answer."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -123,7 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 10
 
     def do_GET(self) -> None:
-        access, url = self.server.preview.access, urlsplit(self.path)
+        access = self.server.preview.access
+        url = urlsplit(self.path)
         token = parse_qs(url.query).get("token", [""])[0]
         if not access.allows_host(self.headers.get("Host", "")):
             self._refuse(
@@ -140,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
 
     def log_message(self, *_: Any) -> None:
-        """A request's line holds the token."""
+        """Log nothing, since the address of a request holds the token."""
 
     def _refuse(self, status: HTTPStatus, reason: str) -> None:
         self.close_connection = True

@@ -19,7 +19,10 @@ LINES_TO_RECOGNIZE = 100
 
 @dataclass
 class FaceHistory:
-    """A face's spans: stretches in view under one label. `labels` holds numbers of `Run.labels`."""
+    """A face's spans, in each of which it was in view with one label.
+
+    `labels` and the keys of `frames` are the numbers that `Run.labels` gives to the labels.
+    """
 
     starts_s: "array[float]" = field(default_factory=lambda: array("d"))
     ends_s: "array[float]" = field(default_factory=lambda: array("d"))
@@ -41,7 +44,7 @@ class FaceHistory:
 
 @dataclass
 class Recording:
-    """One source, once. Ids and times start anew in each, also where a run was appended."""
+    """One pass over one source. Ids and times start anew in each, as after a restart."""
 
     source: str
     timestamp: str | None
@@ -59,24 +62,23 @@ class Run:
     damaged_lines: int = 0
 
     def add(self, record: dict[str, Any]) -> None:
-        source, time_s, number = (
-            str(record["source"]),
-            float(record["time_s"]),
-            int(record["frame"]),
-        )
+        source = str(record["source"])
+        time_s = float(record["time_s"])
+        number = int(record["frame"])
         faces = [(int(face["id"]), self._number(face["label"])) for face in record["faces"]]
         if not math.isfinite(time_s):
             raise ValueError("the time is no number")
         last = self.recordings[-1] if self.recordings else None
         if not last or last.source != source or number <= last.last_frame or time_s < last.end_s:
-            self.recordings.append(
-                last := Recording(source, record.get("timestamp"), time_s, time_s)
-            )
+            last = Recording(source, record.get("timestamp"), time_s, time_s)
+            self.recordings.append(last)
         for face_id, label in faces:
             if face_id not in last.faces:
                 last.faces[face_id] = FaceHistory()
             last.faces[face_id].add(last.frames, time_s, label)
-        last.end_s, last.last_frame, last.frames = time_s, number, last.frames + 1
+        last.end_s = time_s
+        last.last_frame = number
+        last.frames += 1
 
     def _number(self, label: str | None) -> int:
         number = self.labels.setdefault(NO_LABEL if label is None else str(label), len(self.labels))
@@ -86,7 +88,7 @@ class Run:
 
 
 def read_run(paths: Sequence[Path]) -> Run:
-    """A line that is cut, as by a power failure, is counted and passed over."""
+    """Read run files, oldest first. A line that was cut or damaged is counted and skipped."""
     run = Run()
     for path in paths:
         good = bad = 0
@@ -98,12 +100,19 @@ def read_run(paths: Sequence[Path]) -> Run:
                 bad += 1
             if bad >= LINES_TO_RECOGNIZE and not good:
                 break
-        if not good:
-            raise SourceError(
-                f"{path} holds no frames", hint="give what `edgefer run --jsonl` wrote, as UTF-8"
-            )
+        # A segment that was just begun can be empty, or hold only one cut line.
+        if not good and bad > 1:
+            raise _no_frames(path)
         run.damaged_lines += bad
+    if not run.recordings:
+        raise _no_frames(paths[-1])
     return run
+
+
+def _no_frames(path: Path) -> SourceError:
+    return SourceError(
+        f"{path} holds no frames", hint="give what `edgefer run --jsonl` wrote, as UTF-8"
+    )
 
 
 def _lines(path: Path) -> Iterator[str]:

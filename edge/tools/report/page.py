@@ -10,7 +10,7 @@ import numpy as np
 from edgefer.edge.core.text import printable
 from edgefer.edge.tools.report.history import NO_LABEL, FaceHistory, Recording, Run
 
-# These keep the page under 5 MB, however long or restless the run.
+# These keep the page under 5 MB, however long the run is and however often labels change.
 MAX_FACES = 200
 MAX_PHOTOS = 500
 MAX_CHANGES = 20_000
@@ -52,12 +52,14 @@ def render(run: Run, title: str) -> str:
 
 class _Page:
     def __init__(self, run: Run) -> None:
-        self._run, self._names = run, list(map(_text, run.labels))
+        self._run = run
+        self._names = list(map(_text, run.labels))
         self._videos = [recording for recording in run.recordings if recording.frames > 1]
         self._photos = [recording for recording in run.recordings if recording.frames == 1]
         faces = [face for video in self._videos for face in video.faces.values()]
         longest = sorted(faces, key=lambda face: -face.frames.total())[:MAX_FACES]
-        self._shown, self._hidden_count = set(map(id, longest)), len(faces) - len(longest)
+        self._shown = set(map(id, longest))
+        self._hidden_count = len(faces) - len(longest)
         # A long label makes each row of changes longer.
         row_weight = 1 + max(map(len, self._names), default=0) // 20
         self._changes_each = MAX_CHANGES // (max(len(longest), 1) * row_weight)
@@ -117,7 +119,8 @@ class _Page:
             for times_s in (face.starts_s, face.ends_s)
         )
         starts = starts.clip(max=COLUMNS - 1e-3)
-        lengths, labels = np.maximum(ends - starts, 1e-6), np.array(face.labels)
+        lengths = np.maximum(ends - starts, 1e-6)
+        labels = np.array(face.labels)
         present = np.unique(labels)
         filled = np.zeros((len(present) + 1, COLUMNS))
         for row, label in enumerate(present, 1):
@@ -172,14 +175,14 @@ class _Page:
 
     def _totals(self, faces: list[FaceHistory]) -> Iterator[str]:
         frames: Counter[int] = Counter()
-        wearers: Counter[int] = Counter()
+        face_counts: Counter[int] = Counter()
         for face in faces:
             frames.update(face.frames)
-            wearers.update(face.frames.keys())
+            face_counts.update(face.frames.keys())
         yield "<h2>All faces</h2><table class=totals>"
         yield "<tr><th>Expression<th>Share<th>Frames<th>Faces<th>"
         for label, count in frames.most_common():
             share = f"{count / frames.total():.1%}"
-            yield f"<tr><td>{self._label(label)}<td>{share}<td>{count:,}<td>{wearers[label]:,}"
+            yield f"<tr><td>{self._label(label)}<td>{share}<td>{count:,}<td>{face_counts[label]:,}"
             yield f'<td><div class=l{label} style="width:{share}"></div>'
         yield "</table></html>"

@@ -1,1 +1,1 @@
-"""`edgefer run`: from sources through the recognizer to the outputs."""
+"""From sources through the recognizer to the outputs: `edgefer run` and `edgefer.run`."""

@@ -1,79 +1,95 @@
-"""The settings of one `edgefer run`, and the checks on them as a whole."""
+"""The settings of one run, and the checks on them as a whole."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from edgefer.edge.artifact import artifact_path
 from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.files import check_writable
-from edgefer.edge.faces.choices import split_choice
 from edgefer.edge.outputs.output import STANDARD_OUTPUT, refuse_overwrites
+from edgefer.edge.outputs.storage import Retention
 from edgefer.edge.outputs.video import check_video_name
-from edgefer.edge.sources.opening import DEMO_CLIP, files_behind
 from edgefer.edge.sources.photos import is_photo
+from edgefer.edge.sources.source import View
 from edgefer.edge.sources.video import is_video
+
+# The size of a live run's segments, unless `max_mb` gives another.
+LIVE_TEXT_MB = 100
+LIVE_VIDEO_MB = 1000
 
 
 @dataclass(frozen=True)
-class RunSettings:
-    sources: tuple[str, ...] = field(repr=False)
-    camera: str | None
-    demo: bool
-    model: str
-    jsonl: str | None
-    csv: str | None
-    events: str | None
-    save: str | None
-    landmarks: bool
-    max_mb: float | None
-    keep: int
-    preview: bool
-    preview_address: str | None
-    preview_token: str | None = field(repr=False)
-    mqtt: str | None = field(repr=False)
-    mqtt_ca: str | None
-    device: str | None
-    cropped: bool
-    frames: int | None
-    size: tuple[int, int] | None
-    fps: float | None
-    rotate: int
-    flip: bool
-    max_faces: int
-    detector: str
-    landmarker: str
-    engine: str | None
-    precision: str | None
-    threads: int | None
-    config: Path | None
-    typed: set[str]
-    """The names of those that came from the command line."""
+class OutputSettings:
+    """Where results go. The fields are the options of `edgefer run`.
+
+    Attributes:
+        always_append: The names of outputs that are not replaced, whatever the source.
+    """
+
+    jsonl: str | None = None
+    csv: str | None = None
+    events: str | None = None
+    save: str | None = None
+    landmarks: bool = False
+    max_mb: float | None = None
+    keep: int | None = None
+    keep_videos: int | None = None
+    preview: bool = False
+    preview_address: str | None = None
+    preview_token: str | None = field(default=None, repr=False)
+    mqtt: str | None = field(default=None, repr=False)
+    mqtt_ca: str | None = None
+    device: str | None = None
+    always_append: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
-        inputs = [path for source in self.sources for path in files_behind(source)]
-        named = [split_choice(self.detector)[1], split_choice(self.landmarker)[1]]
-        named += [DEMO_CLIP, artifact_path(self.model), self.config]
-        named.append(Path(self.mqtt_ca) if self.mqtt_ca else None)
-        refuse_overwrites(self.targets, [*inputs, *filter(None, named)])
-        for option, target in self.targets.items():
+        if self.max_mb is not None and not 0.001 <= self.max_mb <= 1e6:
+            raise UsageError(f"--max-mb must be from 0.001 to 1000000, not {self.max_mb}")
+        if any(count is not None and count < 1 for count in (self.keep, self.keep_videos)):
+            raise UsageError("--keep and --keep-videos must be at least 1")
+
+    @property
+    def targets(self) -> dict[str, str]:
+        """The files to write, by the name of their option."""
+        targets = {"jsonl": self.jsonl, "csv": self.csv, "events": self.events, "save": self.save}
+        return {option: target for option, target in targets.items() if target is not None}
+
+    def retention(self, option: str, is_live: bool) -> Retention:
+        if option == "save":
+            live_mb, keep = LIVE_VIDEO_MB, self.keep_videos
+        else:
+            live_mb, keep = LIVE_TEXT_MB, self.keep if self.max_mb else None
+        max_mb = self.max_mb or (live_mb if is_live else None)
+        # What a camera saw cannot be made again, so a live run replaces nothing.
+        append = is_live or option in self.always_append
+        return Retention(append, round(1e6 * max_mb) if max_mb else None, keep)
+
+    def check_targets(self, inputs: Iterable[Path]) -> None:
+        """Refuse a file that cannot be written, or that would replace an input."""
+        authority = [Path(self.mqtt_ca)] if self.mqtt_ca else []
+        flags = {f"--{option}": target for option, target in self.targets.items()}
+        refuse_overwrites(flags, [*inputs, *authority])
+        for flag, target in flags.items():
             path = Path(target)
-            if option == "--save":
+            if flag == "--save":
                 check_video_name(path)
             # `--csv *.mp4` would take the first video for the output.
             elif is_photo(path) or is_video(path) or path.suffix.lower() == ".efm":
                 raise UsageError(
-                    f"{option} writes text, and cannot write {target}", hint="is its name missing?"
+                    f"{flag} writes text, and cannot write {target}", hint="is its name missing?"
                 )
             if target != STANDARD_OUTPUT:
                 check_writable(path)
 
-    @property
-    def targets(self) -> dict[str, str]:
-        """The files to write, by option."""
-        targets = {
-            "--jsonl": self.jsonl,
-            "--csv": self.csv,
-            "--events": self.events,
-            "--save": self.save,
-        }
-        return {option: target for option, target in targets.items() if target is not None}
+
+@dataclass(frozen=True)
+class RunSettings:
+    """What `edgefer run` reads and writes. Exactly one of the first three fields is set."""
+
+    sources: tuple[str, ...] = field(repr=False)
+    camera: str | None
+    demo: bool
+    cropped: bool
+    frames: int | None
+    view: View
+    outputs: OutputSettings

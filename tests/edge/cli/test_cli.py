@@ -97,6 +97,8 @@ def test_names_stay_text_in_a_spreadsheet_and_a_terminal(faces, tmp_path):
         (["run"], 2, "--camera"),
         (["run", "--demo", "--size", "big"], 2, "640x480"),
         (["run", "--demo", "--fps", "nan"], 2, "fps"),
+        (["run", "--demo", "--aspect", "wide"], 2, "16:9"),
+        (["run", "--demo", "--max-mb", "nan"], 2, "--max-mb"),
         (["run", "--demo", "--cropped"], 2, "photos"),
         (["run", "--demo", "--save", "a.gif"], 2, ".mp4"),
         (["run", "--demo", "--jsonl", "-", "--csv", "-"], 2, "--jsonl"),
@@ -193,6 +195,15 @@ def test_classify_takes_videos_and_frame_folders_and_goes_on_after_a_bad_clip(de
         ("surprise", 25),
     ]
     assert list(lines[0]) == ["source", "label", "scores", "frames", "latency_ms"]
+
+
+def test_aspect_gives_a_squeezed_picture_its_shape_back(faces, tmp_path):
+    photo = write_photo(tmp_path / "a.png", faces["happiness"][:, ::3].copy())
+    (line,) = records(cli("run", photo, "--aspect", "4:3", "--jsonl", "-").stdout)
+    assert line["faces"][0]["box"][0] > 640 / 3
+    (clip,) = records(cli("classify", photo, "--aspect", "4:3", "--json").stdout)
+    assert (clip["source"], clip["label"]) == (str(photo), "happiness")
+    assert clip["scores"] == pytest.approx(line["faces"][0]["scores"], abs=0.1)
 
 
 def test_info():

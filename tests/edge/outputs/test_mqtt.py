@@ -1,6 +1,8 @@
 import json
 import os
 import signal
+import socket
+import ssl
 import subprocess
 
 import pytest
@@ -8,7 +10,6 @@ from servers import MOSQUITTO, Mosquitto, free_port, listening
 from support import assert_one_line, cli, needs, records, running_cli, wait_until
 
 import edgefer
-from edgefer.edge.device.board import device_name
 from edgefer.edge.outputs import mqtt
 from edgefer.edge.outputs.broker import parse_broker
 
@@ -63,7 +64,7 @@ def test_a_restarted_broker_gets_every_event_and_a_killed_device_goes_offline(
 
 def test_the_queue_is_bounded_and_keeps_the_newest(tmp_path, monkeypatch, recognizer, faces):
     monkeypatch.setattr(mqtt, "MAX_WAITING", 10)
-    monkeypatch.setattr(mqtt, "FAREWELL_S", 30)
+    monkeypatch.setattr(mqtt, "CLOSE_WAIT_S", 30)
     broker, result = (
         Mosquitto(tmp_path, "allow_anonymous true"),
         recognizer.process(faces["neutral"]),
@@ -144,9 +145,32 @@ def test_wrong_addresses_and_names_are_refused(options):
     assert "hunter" not in finished.stderr
 
 
-def test_clones_and_second_cameras_get_their_own_names(monkeypatch):
-    names = set()
-    for serial in ("1", "2"):
-        monkeypatch.setattr("edgefer.edge.device.board.system_file", lambda _, own=serial: own)
-        names |= {device_name(camera, ()) for camera in ("0", "0", "1")}
-    assert len(names) == 4
+@needs("openssl")
+def test_a_home_made_authority_is_trusted_where_python_checks_strictly(tmp_path, monkeypatch):
+    for command in (
+        "req -new -x509 -newkey rsa:2048 -nodes -extensions v3_ca -subj /CN=home"
+        " -keyout ca.key -out ca.crt",
+        "req -new -newkey rsa:2048 -nodes -subj /CN=localhost -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt",
+    ):
+        subprocess.run(["openssl", *command.split()], check=True, capture_output=True, cwd=tmp_path)
+    lenient, authority = ssl.create_default_context, str(tmp_path / "ca.crt")
+
+    def as_in_python_3_13(**options):
+        context = lenient(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    def shake_hands(context, name="localhost"):
+        with socket.create_connection(("127.0.0.1", broker.port)) as connection:
+            context.wrap_socket(connection, server_hostname=name).close()
+
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    with Mosquitto(
+        tmp_path, f"certfile {tmp_path}/server.crt", f"keyfile {tmp_path}/server.key"
+    ) as broker:
+        with pytest.raises(ssl.SSLCertVerificationError):
+            shake_hands(as_in_python_3_13(cafile=authority))
+        shake_hands(mqtt._tls_context(authority))
+        with pytest.raises(ssl.SSLCertVerificationError, match="mismatch"):
+            shake_hands(mqtt._tls_context(authority), "other.example")

@@ -71,7 +71,7 @@ def test_nothing_is_drawn_unwatched_and_a_stuck_viewer_holds_nothing_up(serve, m
     monkeypatch.setattr(server, "annotated", lambda *a, **k: drawn.append(1) or draw(*a, **k))
     frame, result = edgefer.Frame(faces["neutral"], "", 1, 0.0), edgefer.Result([], 0.0)
     preview.write(frame, result)
-    assert (drawn, preview.is_watched()) == ([], False)
+    assert not drawn
     with socket.create_connection(
         ("127.0.0.1", int(re.search(r":(\d+)/", preview.link)[1]))
     ) as stuck:
@@ -80,7 +80,6 @@ def test_nothing_is_drawn_unwatched_and_a_stuck_viewer_holds_nothing_up(serve, m
             preview.write(frame, result)
         assert get(preview, "/state")[0] == 200
     assert drawn
-    assert preview.is_watched()
 
 
 def test_a_taken_port_is_named():

@@ -27,7 +27,7 @@ def test_clips_are_added_in_the_layout_that_training_reads(standin, tmp_path):
     assert [(s.path.name, s.label, s.subject) for s in samples] == [
         (f"00{n}.mp4", "happiness", "zoë") for n in (1, 2)
     ]
-    assert len(list(edgefer.frames(samples[0].path))) >= 30
+    assert list(edgefer.frames(samples[0].path))[-1].time_s >= 0.99
 
 
 def test_a_clip_without_a_face_is_not_kept(standin, tmp_path):

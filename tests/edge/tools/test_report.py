@@ -5,8 +5,11 @@ import shutil
 import pytest
 from support import DEMO_CLIP, assert_one_line, cli, needs
 
+from edgefer.edge.outputs.lines import LineFile
+from edgefer.edge.outputs.storage import Retention
 from edgefer.edge.tools.report.history import read_run
 from edgefer.edge.tools.report.page import render
+from edgefer.edge.tools.report.segments import with_segments
 
 HOSTILE = "<img src=x onerror=alert(1)></title><script>alert(2)</script>"
 
@@ -71,6 +74,21 @@ def test_a_real_run_with_a_cut_last_line_gives_its_report(tmp_path, ending):
     assert_one_line(cli("report", run, "-o", page), 0, "1 cut")
     assert "49 frames, 1 face" in page.read_text()
     assert "neutral to happiness" in text_of(page.read_text())
+
+
+def test_segments_are_read_as_one_recording_however_they_are_named(tmp_path):
+    file = LineFile(str(run := tmp_path / "run[1].jsonl"), Retention(max_bytes=300))
+    for line in lines([{1: "anger"}] * 50):
+        file.write(line)
+    file.close()
+    as_the_shell_sorts = sorted(tmp_path.iterdir())
+    assert len(as_the_shell_sorts) > 11
+    for named in ([run], as_the_shell_sorts):
+        assert [recording.frames for recording in read_run(with_segments(named)).recordings] == [50]
+    newest_two = [tmp_path / "run[1].jsonl.1", run]
+    assert with_segments(newest_two) == newest_two
+    run.write_text("")
+    assert cli("report", run, "-o", tmp_path / "run.html").returncode == 0
 
 
 def test_other_files_are_refused_and_none_is_overwritten(tmp_path):

@@ -1,0 +1,102 @@
+"""`edgefer.run`: the outputs of the command, for a Python program."""
+
+import contextlib
+import os
+from collections.abc import Generator, Iterable
+from typing import TypeAlias
+
+from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.errors import OutputError, UsageError
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.results import Result
+from edgefer.edge.pipeline.recognizer import Recognizer
+from edgefer.edge.sources.opening import files_behind, open_source
+from edgefer.edge.sources.source import Source, View
+from edgefer.edge.tools.run.loop import process_source
+from edgefer.edge.tools.run.outputs import RunOutputs
+from edgefer.edge.tools.run.own_frames import OwnFrames
+from edgefer.edge.tools.run.settings import OutputSettings
+
+_Path: TypeAlias = str | os.PathLike[str]
+
+
+def run(
+    frames: _Path | Iterable[Frame | Image],
+    *,
+    model: _Path | Recognizer = "default",
+    fps: float | None = None,
+    jsonl: _Path | None = None,
+    csv: _Path | None = None,
+    events: _Path | None = None,
+    save: _Path | None = None,
+    landmarks: bool = False,
+    max_mb: float | None = None,
+    keep: int | None = None,
+    keep_videos: int | None = None,
+    preview: bool = False,
+    preview_address: str | None = None,
+    preview_token: str | None = None,
+    mqtt: str | None = None,
+    mqtt_ca: _Path | None = None,
+    device: str | None = None,
+) -> Generator[Result, None, None]:
+    """Recognize each frame, send its result to the outputs, and yield it.
+
+    Nothing happens until you iterate. The outputs close when the frames end or the loop is left.
+    From `jsonl` on, the arguments are the options of `edgefer run`.
+
+    Args:
+        frames: A path, a URL, what `edgefer.frames` returns, or your own arrays or `Frame`s.
+        model: As for `Recognizer`. Pass a `Recognizer` to choose its other settings.
+        fps: The rate of your own arrays. Without it, a list counts as 30 frames a second, and the
+            arrays of an iterator are timed as they arrive, up to that rate.
+    """
+    settings = OutputSettings(
+        jsonl=_as_text(jsonl),
+        csv=_as_text(csv),
+        events=_as_text(events),
+        save=_as_text(save),
+        landmarks=landmarks,
+        max_mb=max_mb,
+        keep=keep,
+        keep_videos=keep_videos,
+        preview=preview,
+        preview_address=preview_address,
+        preview_token=preview_token,
+        mqtt=mqtt,
+        mqtt_ca=_as_text(mqtt_ca),
+        device=device,
+    )
+    source: str | Source
+    if isinstance(frames, str | os.PathLike | Source):
+        if fps is not None:
+            raise UsageError("fps is for your own arrays", hint="give it to edgefer.frames")
+        source = frames if isinstance(frames, Source) else os.fspath(frames)
+    else:
+        source = OwnFrames(frames, fps)
+    recognizer = model if isinstance(model, Recognizer) else Recognizer(model)
+    return _results(source, recognizer, settings)
+
+
+def _results(
+    source: str | Source, recognizer: Recognizer, settings: OutputSettings
+) -> Generator[Result, None, None]:
+    errors: list[OutputError] = []
+    with contextlib.ExitStack() as stack:
+        if isinstance(source, OwnFrames):
+            source.wait_for_first()
+        name = source if isinstance(source, str) else source.name
+        settings.check_targets(files_behind(name) if name else [])
+        outputs = RunOutputs(settings, recognizer.labels, errors.append)
+        stack.callback(outputs.close)
+        outputs.connect(None, [name])
+        # A source that the caller opened is the caller's to close.
+        if isinstance(source, str):
+            source = stack.enter_context(open_source(source, View()))
+        yield from process_source(source, recognizer, outputs)
+    if errors:
+        raise errors[0]
+
+
+def _as_text(path: _Path | None) -> str | None:
+    return None if path is None else os.fspath(path)
