@@ -55,7 +55,7 @@ class VideoOutput(Output):
         with reporting_errors(self._path):
             self._end_segment_if_due()
             file, video = self._segment or self._begin_segment(1 / period_s, image)
-            file.check_room()
+            file.check_room(video.next_size - file.size)
         video.write(image, time_s)
 
     def close(self) -> None:

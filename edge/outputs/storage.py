@@ -67,11 +67,13 @@ class LockedFile:
         """False once somebody has deleted or renamed the file."""
         return self.path is None or file_identity(self.path) == self._identity
 
-    def check_room(self) -> None:
+    def check_room(self, unwritten_bytes: int = 0) -> None:
+        """Refuse to go on if that many more bytes would cut into the disk's reserve."""
         if self.path is None:
             return
         total, _, free = shutil.disk_usage(self.path.parent)
-        if free < min(RESERVE_BYTES, RESERVE_SHARE * total):
+        # Some network file systems report no size at all.
+        if total and free - unwritten_bytes < min(RESERVE_BYTES, RESERVE_SHARE * total):
             raise OutputError(
                 f"stopped writing {self.path}: the disk is almost full", hint="free some space"
             )
