@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from av import VideoFrame
 
 # Each muxer hands over what it has twice a second. MP4 and MOV are written in fragments that play
-# on their own, and closing turns them into an ordinary file with an index.
-_FRAGMENTS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "500000"}
+# on their own, and closing turns them into an ordinary file with an index. Do not use `delay_moov`:
+# with it, the FFmpeg in PyAV 15 writes a corrupt index.
+_FRAGMENTS = {"movflags": "hybrid_fragmented+empty_moov", "frag_duration": "500000"}
 _MUXERS = {
     ".mp4": ("mp4", _FRAGMENTS),
     ".mov": ("mov", _FRAGMENTS),

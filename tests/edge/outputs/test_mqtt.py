@@ -4,6 +4,7 @@ import signal
 import socket
 import ssl
 import subprocess
+import urllib.request
 
 import pytest
 from servers import MOSQUITTO, Mosquitto, free_port, listening
@@ -37,6 +38,16 @@ def test_events_state_and_discovery_of_two_devices(broker):
         sensor = json.loads(heard[f"homeassistant/sensor/edgefer_{name}/expression/config"][0])
         assert sensor["unique_id"] == f"edgefer_{name}_expression"
         assert json.loads(heard[sensor["state_topic"]][-1]) == {"faces": 0, "label": None}
+
+
+def test_a_python_program_gets_the_broker_and_the_preview(broker, demo, caplog):
+    outputs = {"mqtt": f"mqtt://127.0.0.1:{broker.port}", "device": "a", "preview_address": "0"}
+    with listening(broker.port) as heard:
+        for result in edgefer.run(demo[:3], preview=True, **outputs):
+            link = caplog.messages[0].split()[-1]
+            with urllib.request.urlopen(f"{link}state") as answer:
+                assert json.load(answer)["faces"][0]["label"] == result.faces[0].label == "neutral"
+        wait_until(lambda: len(heard["edgefer/a/events"]) == 2)
 
 
 def test_a_restarted_broker_gets_every_event_and_a_killed_device_goes_offline(
