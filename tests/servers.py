@@ -1,11 +1,16 @@
 """Servers that tests start on the loopback address."""
 
+import base64
 import getpass
 import itertools
+import re
 import shutil
 import socket
+import socketserver
+import struct
 import subprocess
 import threading
+import time
 from collections import defaultdict
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,25 +23,31 @@ MOSQUITTO = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
 
 
 @contextmanager
-def stream_server(image, stall_after=None, recording=None):
-    """An MJPEG camera, or a web server with one recording. Yields its host and port."""
-    jpeg, closing = cv2.imencode(".jpg", image)[1].tobytes(), threading.Event()
+def _serving(server):
+    with server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            with suppress(ConnectionError):
-                self.send_recording() if recording else self.send_stream()
 
-        def send_recording(self):
-            content = recording.read_bytes()
-            start = int(self.headers.get("Range", "=0-").partition("=")[2].partition("-")[0])
-            self.send_response(206)
-            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
-            self.send_header("Content-Length", len(content) - start)
-            self.end_headers()
-            self.wfile.write(content[start:])
+class _QuietHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        with suppress(ConnectionError):
+            self.answer()
 
-        def send_stream(self):
+    def log_message(self, *_): ...
+
+
+@contextmanager
+def stream_server(image, stall_after=None):
+    """An MJPEG camera. Yields its host and port."""
+    jpeg = cv2.imencode(".jpg", image)[1].tobytes()
+    closing = threading.Event()
+
+    class Handler(_QuietHandler):
+        def answer(self):
             self.send_response(200)
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
             self.end_headers()
@@ -46,15 +57,80 @@ def stream_server(image, stall_after=None, recording=None):
                 if closing.wait(60 if number == stall_after else 1 / 30):
                     return
 
-        def log_message(self, *_): ...
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with _serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as address:
         try:
-            yield f"127.0.0.1:{server.server_port}"
+            yield address
         finally:
             closing.set()
-            server.shutdown()
+
+
+def file_server(folder, *, ranges=True, length=True, drop_at=1.0, requests=None):
+    """A web server for a folder's files. As a context manager, it yields its host and port.
+
+    It sends nothing beyond the fraction `drop_at` of a file, and adds each path to `requests`.
+    """
+
+    class Handler(_QuietHandler):
+        def answer(self):
+            if requests is not None:
+                requests.append(self.path)
+            path = folder / self.path.lstrip("/")
+            if not path.is_file():
+                self.send_error(404)
+                return
+            content = path.read_bytes()
+            size = len(content)
+            start = int(re.search(r"\d+", self.headers.get("Range", "0"))[0]) if ranges else 0
+            self.send_response(206 if ranges else 200)
+            if ranges:
+                self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
+            if length:
+                self.send_header("Content-Length", size - start)
+            self.end_headers()
+            self.wfile.write(content[start : round(drop_at * size)])
+
+    return _serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+
+
+def rtsp_camera(h264, *, first_frame=0, fps=30):
+    """A camera that plays raw H.264 over RTSP and TCP, in a loop that begins at `first_frame`.
+
+    Each frame must be one slice, of less than 64 kB.
+    """
+    units = [unit.rstrip(b"\0") for unit in h264.split(b"\0\0\1")[1:]]
+    slices = [unit for unit in units if unit[0] & 31 in (1, 5)]
+    parameters = b",".join(base64.b64encode(unit) for unit in units[:2]).decode()
+    description = (
+        "v=0\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
+        f"a=fmtp:96 packetization-mode=1;sprop-parameter-sets={parameters}\r\na=control:video\r\n"
+    )
+    answers = {
+        "DESCRIBE": f"Content-Length: {len(description)}\r\n\r\n{description}",
+        "SETUP": "Session: 1\r\nTransport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n\r\n",
+    }
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            with suppress(ConnectionError):
+                while lines := list(itertools.takewhile(bytes.strip, self.rfile)):
+                    request = b"".join(lines).decode()
+                    method = request.split()[0]
+                    number = re.search(r"CSeq: (\d+)", request)[1]
+                    answer = answers.get(method, "\r\n")
+                    self.wfile.write(f"RTSP/1.0 200 OK\r\nCSeq: {number}\r\n{answer}".encode())
+                    if method == "PLAY":
+                        self.play()
+
+        def play(self):
+            for number in itertools.count():
+                header = struct.pack(">BBHII", 0x80, 0x80 | 96, number % 65536, number * 3000, 1)
+                packet = header + slices[(first_frame + number) % len(slices)]
+                self.wfile.write(struct.pack(">cBH", b"$", 0, len(packet)) + packet)
+                time.sleep(1 / fps)
+
+    server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
+    server.daemon_threads = True
+    return _serving(server)
 
 
 def free_port():

@@ -59,7 +59,18 @@ def needs(program):
 
 
 def ffmpeg(*arguments):
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True, stdin=subprocess.DEVNULL
+    )
+
+
+def encode(path, *options, size="96x64", frames=90):
+    """A small moving test pattern at 30 fps: H.264 with a keyframe a second, unless overruled."""
+    pattern = ["-f", "lavfi", "-i", f"testsrc2=s={size}:r=30:d={(frames - 0.1) / 30}"]
+    codec = [] if "-c:v" in options else ["-c:v", "libx264"]
+    keyframes = [] if "-g" in options else ["-g", 30]
+    ffmpeg(*pattern, *options, *codec, *keyframes, "-threads", 1, path)
+    return path
 
 
 def wait_until(condition, timeout_s=30):

@@ -2,9 +2,13 @@
 
 import resource
 import struct
+import subprocess
+import sys
 import zipfile
 import zlib
 
+import cv2
+import numpy as np
 import pytest
 from support import DEMO_CLIP, assert_one_line, cli, ffmpeg, needs
 
@@ -41,6 +45,27 @@ def test_a_picture_of_900_megapixels(tmp_path):
         b"\x89PNG\r\n\x1a\n" + header + rows + chunk(b"IEND", b"")
     )
     assert_one_line(capped("run", path), 1, "134 megapixels")
+
+
+def test_large_photos_fit_where_one_does_and_a_lack_of_memory_is_not_damage(tmp_path):
+    content = cv2.imencode(".jpg", np.zeros((6000, 8000, 3), np.uint8))[1]
+    for number in range(6):
+        content.tofile(tmp_path / f"{number}.jpg")
+    script = """
+import resource, sys, edgefer
+from edgefer.edge.device.board import system_file
+source = edgefer.frames(sys.argv[1])
+used = int(system_file("proc/self/status").partition("VmData:")[2].split()[0]) << 10
+resource.setrlimit(resource.RLIMIT_DATA, (used + (int(sys.argv[2]) << 20),) * 2)
+print(sum(frame.grey.shape == (6000, 8000) for frame in source))
+"""
+
+    def read_within(megabytes):
+        command = [sys.executable, "-c", script, tmp_path, str(megabytes)]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    assert read_within(170).stdout == "6\n"
+    assert "not enough memory to decode" in read_within(30).stderr.splitlines()[-1]
 
 
 def test_video_frames_past_the_limit(tmp_path):

@@ -87,7 +87,8 @@ def transformed(
     )
 
 
-def expand_range(luma: Image) -> Image:
-    """Stretch video levels, where black is 16 and white is 235, to 0 and 255."""
+def expand_range(luma: Image, bits: int = 8) -> Image:
+    """Stretch video levels, where black is 16 and white is 235 at 8 bits, to uint8's 0 and 255."""
     # Unlike a look-up table, this is vectorized, and it saturates at both ends.
-    return cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
+    gain = 255 / (219 << (bits - 8))
+    return cv2.addWeighted(luma, gain, luma, 0, -16 * 255 / 219, dtype=cv2.CV_8U)

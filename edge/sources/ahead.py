@@ -3,9 +3,38 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Generic, TypeVar
+
+from edgefer.edge.device.board import available_memory_mb
 
 _Result = TypeVar("_Result")
+
+MAX_AHEAD_PIXELS = 20_000_000
+BYTES_IN_FLIGHT_A_PIXEL = 48
+"""Up to eight pictures are in flight, each of 3 bytes a pixel. They may fill half the memory."""
+
+
+@cache
+def _most_pixels() -> float:
+    return min(MAX_AHEAD_PIXELS, available_memory_mb() * 1e6 / BYTES_IN_FLIGHT_A_PIXEL)
+
+
+def is_large(pixels: int) -> bool:
+    """Whether pictures of this size take so much memory that they are handled one at a time."""
+    return pixels > _most_pixels()
+
+
+@dataclass(frozen=True)
+class PictureJob(Generic[_Result]):
+    """A job for `started_ahead` that holds a picture of this many pixels."""
+
+    work: Callable[[], _Result]
+    pixels: int
+
+    def __call__(self) -> _Result:
+        return self.work()
 
 
 def started_ahead(
@@ -14,6 +43,7 @@ def started_ahead(
     """The same jobs, in order, with `threads` at work on later ones. A call waits for its result.
 
     With `spare` more in the queue, a thread need not wait while the caller has a slow turn.
+    A `PictureJob` with a large picture runs alone, when it is called.
     Closing the generator waits for all, so that the caller may release what they read from.
     """
     if not threads:
@@ -22,9 +52,14 @@ def started_ahead(
     started: deque[Callable[[], _Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for job in jobs:
+            if isinstance(job, PictureJob) and is_large(job.pixels):
+                while started:
+                    yield started.popleft()
+                yield job
+                continue
             try:
                 started.append(pool.submit(job).result)
-            except RuntimeError:  # a pool refuses work once the program's main thread has ended
+            except RuntimeError:  # A pool refuses work once the program's main thread has ended.
                 started.append(job)
             if len(started) > threads + spare:
                 yield started.popleft()

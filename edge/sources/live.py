@@ -17,14 +17,17 @@ from edgefer.edge.sources.source import RateLimit, Source, View
 log = logging.getLogger(__name__)
 
 Feed: TypeAlias = Generator[Picture | None, None, None]
-"""One connection to a device. It never ends, but raises `SourceError` when the device fails or
-stalls. It yields None while it waits, so that it can be closed."""
+"""One connection to a device. It raises `SourceError` when the device fails or stalls, and ends
+only if there will never be another frame. It yields None while it waits, so that it can be closed.
+"""
 
 STALL_S = 4.0
 START_S = 12.0
 FIRST_RETRY_S = 0.25
 MAX_RETRY_S = 5.0
-CLOSE_WAIT_S = 3.0
+STOP_S = 4.0
+"""How long a capture program may take to release its camera."""
+CLOSE_WAIT_S = STOP_S + 1
 
 
 class _Reader(threading.Thread):
@@ -42,33 +45,38 @@ class _Reader(threading.Thread):
         self.changed = threading.Condition()
         self.newest: Frame | None = None
         self.failure: Exception | None = None
+        self.has_ended = False
         self.reconnects = 0
 
     def run(self) -> None:
         try:
-            while not self.stopping.is_set():
-                self._read_until_failure()
-        except Exception as error:  # raised again in the consumer's thread
-            with self.changed:
-                self.failure = error
-                self.changed.notify()
+            while not self.stopping.is_set() and self._read_until_failure():
+                pass
+        except Exception as error:  # It is raised again in the consumer's thread.
+            self.failure = error
+        with self.changed:
+            self.has_ended = True
+            self.changed.notify()
 
-    def _read_until_failure(self) -> None:
+    def _read_until_failure(self) -> bool:
+        """Read one connection. Returns whether to make another."""
         try:
             with closing(self._connect()) as feed:
                 for picture in feed:
                     if self.stopping.is_set():
-                        return
+                        break
                     if picture is not None:
                         self._publish(picture)
         except SourceError as error:
             # A source that never gave a frame is set up wrongly, and waiting will not mend it.
             if not self._count:
                 raise
-            # Ctrl-C reaches the capture program a moment before `stop` is called.
+            # A service manager stops the capture program a moment before `stop` is called.
             if not self.stopping.wait(self._retry_s) and self._retry_s == FIRST_RETRY_S:
                 log.warning("%s; reconnecting", error)
             self._retry_s = min(2 * self._retry_s, MAX_RETRY_S)
+            return True
+        return False
 
     def _publish(self, picture: Picture) -> None:
         now = time.monotonic()
@@ -111,7 +119,8 @@ class LiveSource(Source):
         reader = self._reader
         with reader.changed:
             return reader.changed.wait_for(
-                lambda: bool(reader.newest or reader.failure or reader.stopping.is_set()), timeout_s
+                lambda: bool(reader.newest or reader.has_ended or reader.stopping.is_set()),
+                timeout_s,
             )
 
     def __next__(self) -> Frame:

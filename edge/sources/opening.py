@@ -12,6 +12,7 @@ from edgefer.edge.core.limits import MAX_CLIP_S
 from edgefer.edge.core.text import without_secrets
 from edgefer.edge.sources.cameras.discovery import open_camera
 from edgefer.edge.sources.folders import visible_entries
+from edgefer.edge.sources.photo_headers import holds_photo
 from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in
 from edgefer.edge.sources.source import Source, View
 from edgefer.edge.sources.streams import is_url, open_stream
@@ -60,9 +61,9 @@ def open_source(
     on_bad_photo: Callable[[SourceError], None] | None = None,
 ) -> Source:
     name = os.fspath(source)
-    if is_url(name):
+    if is_url(name) and not name.startswith("file://"):
         return open_stream(name, view)
-    path = Path(name)
+    path = Path(name.removeprefix("file://"))
     try:
         path.stat()
     except OSError as error:
@@ -71,8 +72,8 @@ def open_source(
         hint = f"; for a camera, use --camera {name}" if name.isdecimal() else ""
         raise SourceError(f"cannot read {shown}: {error.strerror}{hint}") from error
     if path.is_char_device():
-        return open_camera(name, view)
-    if not path.is_dir() and not is_photo(path):
+        return open_camera(str(path), view)
+    if not path.is_dir() and not is_photo(path) and not holds_photo(path):
         return open_video(path, name, view)
     paths = photos_in(path) if path.is_dir() else [path]
     if not paths:

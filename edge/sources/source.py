@@ -1,5 +1,6 @@
 """How frames are wanted, and what all sources of frames have in common."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from typing import TypeVar
 import cv2
 
 from edgefer.edge.core.arrays import Image
-from edgefer.edge.core.aspect import parse_aspect
 from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.limits import ASSUMED_FPS, MAX_SIZE, MIN_SIZE, is_too_large
@@ -17,7 +17,9 @@ from edgefer.edge.core.picture import Picture, transformed
 from edgefer.edge.device.board import usable_cores
 
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
-MAX_DECODERS = 2  # each holds a whole picture, and a board has little memory
+MAX_DECODERS = 2  # Each holds a whole picture, and a board has little memory.
+# libcamera withholds its first frames while the exposure settles, and Argus rounds the rate down.
+MIN_SENSOR_FPS = 10.0
 _Self = TypeVar("_Self", bound="Source")
 
 
@@ -49,8 +51,8 @@ class View:
             raise UsageError(f"each side of the size must be from {MIN_SIZE} to {MAX_SIZE}")
         if self.fps is not None and not 0.1 <= self.fps <= 1000:
             raise UsageError(f"fps must be from 0.1 to 1000, not {self.fps}")
-        if self.aspect is not None:
-            parse_aspect(self.aspect)
+        if self.aspect is not None and not 0 < self.aspect < math.inf:
+            raise UsageError(f"the aspect must be a positive number, not {self.aspect}")
 
     @property
     def camera_size(self) -> tuple[int, int]:
@@ -60,6 +62,11 @@ class View:
     @property
     def camera_fps(self) -> float:
         return self.fps or ASSUMED_FPS
+
+    @property
+    def sensor_fps(self) -> float:
+        """The rate to ask of a camera. A lower `fps` is reached by skipping frames."""
+        return max(self.camera_fps, MIN_SENSOR_FPS)
 
     @property
     def decoders(self) -> int:

@@ -1,29 +1,28 @@
-"""Video files."""
+"""Recorded video, from a file or a URL."""
 
 import itertools
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-
-import cv2
+from typing import TYPE_CHECKING
 
 from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.core.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
-from edgefer.edge.device.board import usable_cores
 from edgefer.edge.sources.ahead import started_ahead
-from edgefer.edge.sources.containers import is_cut
+from edgefer.edge.sources.containers import has_holes, is_cut
 from edgefer.edge.sources.source import RateLimit, RecordedSource, View
+
+if TYPE_CHECKING:
+    from edgefer.edge.sources.decoding import Decoder
 
 VIDEO_SUFFIXES = {
     ".3gp", ".avi", ".flv", ".h264", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg",
     ".mts", ".ogv", ".ts", ".webm", ".wmv",
 }  # fmt: skip
-# A failed read is either the end or a damaged stretch; only reading on tells which.
-READS_PAST_FAILURE = 50
-MAX_DECODER_THREADS = 16  # FFmpeg advises against more
-_TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays a text file as a terminal recording
+# A playlist or a script may name other files, but nothing on the network.
+_LOCAL_ONLY = {"protocol_whitelist": "file,crypto,data"}
+PLAYLIST_SLACK_S = 0.9  # The parts of a playlist last a second or more.
 
 
 def is_video(path: Path) -> bool:
@@ -31,96 +30,106 @@ def is_video(path: Path) -> bool:
 
 
 class VideoSource(RecordedSource):
-    """Every frame of a recording. Damage is raised after the frames that could be read."""
+    """Every frame of a recording. Damage is raised after the frames that could be read.
 
-    def __init__(
-        self, name: str, capture: cv2.VideoCapture, view: View, *, cut: bool = False
-    ) -> None:
-        if is_too_large(*map(capture.get, (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH))):
-            raise SourceError(f"the frames of {name} are too large", hint=f"{PICTURE_LIMIT}")
-        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        fps, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
-        self._file_fps = fps if 0 < fps <= 1000 else ASSUMED_FPS
-        self.name, self.fps = name, min(self._file_fps, view.fps or self._file_fps)
-        self.length = round(count * self.fps / self._file_fps) if count > 0 else None
-        across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
-        # DV and many security recorders have pixels that are not square.
-        self._stretch = (across / down if 0 < down / 4 <= across <= 4 * down else 1.0, 1.0)
-        if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180:
-            self._stretch = self._stretch[::-1]
-        self._capture, self._view, self._cut = capture, view, cut
+    Args:
+        path: The file, if it is a regular one, whose structure can then be checked too.
+    """
+
+    def __init__(self, name: str, decoder: "Decoder", view: View, path: Path | None = None) -> None:
+        self.name = name
+        self.fps = min(decoder.fps, view.fps or decoder.fps)
+        if decoder.frame_count:
+            self.length = round(decoder.frame_count * self.fps / decoder.fps)
+        self._decoder = decoder
+        self._view = view
+        self._path = path
+        if view.decoders:
+            decoder.use_all_cores()
+        else:
+            decoder.use_one_core()
 
     def _read(self) -> Generator[Frame, None, None]:
         with closing(self._decode()) as frames:
-            # One at a time, since they come from one decoder.
-            jobs = itertools.repeat(partial(next, frames, None))
-            with closing(started_ahead(jobs, min(self._view.decoders, 1), spare=1)) as decoded:
+            if not self._view.decoders:
+                yield from frames
+                return
+            # One thread is all that one decoder can use.
+            jobs = itertools.repeat(partial(_next_with_grey, frames))
+            with closing(started_ahead(jobs, threads=1, spare=1)) as decoded:
                 while frame := next(decoded)():
                     yield frame
 
     def _decode(self) -> Generator[Frame, None, None]:
-        capture, limit = self._capture, RateLimit(self._view.fps)
-        number, failures, damaged, time_s = 0, 0, False, 0.0
-        while failures < READS_PAST_FAILURE:
-            if not capture.grab():
-                failures += 1
-                continue
-            damaged, failures = damaged or failures > 0, 0
-            stamp_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            if number:  # raw streams have no stamps
-                time_s = stamp_s if stamp_s > time_s else time_s + 1 / self._file_fps
-            if limit.allows(time_s):
-                decoded, image = capture.retrieve()
-                damaged |= not decoded
-                if decoded and self._stretch != (1, 1):
-                    image = cv2.resize(image, None, fx=self._stretch[0], fy=self._stretch[1])
-                if decoded:
-                    yield Frame(self._view.apply(image), self.name, number, time_s)
-            number += 1
-        capture.release()
-        if self._cut:
+        limit = RateLimit(self._view.fps)
+        count = 0
+        last_s = 0.0
+        longest_gap_s = 0.0
+        with closing(self._decoder), closing(self._decoder.pictures()) as pictures:
+            for picture, time_s in filter(None, pictures):
+                if limit.allows(time_s):
+                    yield Frame(self._view.show(picture), self.name, count, time_s)
+                count += 1
+                longest_gap_s = max(longest_gap_s, time_s - last_s)
+                last_s = time_s
+        self._check_whole(count, max(longest_gap_s, self._decoder.duration_s - last_s))
+
+    def _check_whole(self, count: int, longest_gap_s: float) -> None:
+        decoder = self._decoder
+        # FFmpeg passes over the parts of a playlist that it cannot fetch.
+        missing_s = longest_gap_s - 1 / decoder.fps
+        lacks_parts = decoder.format_name == "hls" and missing_s > PLAYLIST_SLACK_S
+        if self._path and _examine(is_cut, self._path, self.name):
+            raise SourceError(f"{self.name} is cut short after {count} frames", "copy it again")
+        if decoder.broke_off:
             raise SourceError(
-                f"{self.name} is cut short after {number} frames", hint="copy it again"
+                f"{self.name} broke off after {count} frames", "check its connection or its disk"
             )
-        if not number:
+        if lacks_parts:
+            raise SourceError(f"{self.name} lacks parts", f"{count} of its frames could be read")
+        if not count:
             raise SourceError(
-                f"{self.name} has no frame that OpenCV decodes", hint="convert it to H.264"
+                f"{self.name} has no frame that can be decoded", "convert it to H.264"
             )
-        if damaged:
-            raise SourceError(
-                f"{self.name} is damaged", hint=f"{number} of its frames could be read"
-            )
+        if decoder.is_damaged or (self._path and _examine(has_holes, self._path, self.name)):
+            raise SourceError(f"{self.name} is damaged", f"{count} of its frames could be read")
 
     def close(self) -> None:
         super().close()
-        self._capture.release()
+        self._decoder.close()
+
+
+def _next_with_grey(frames: Iterator[Frame]) -> Frame | None:
+    """Most readers want grey, so the core that decodes ahead converts to it too."""
+    frame = next(frames, None)
+    if frame:
+        frame.picture.grey()
+    return frame
+
+
+def _examine(check: Callable[[Path], bool], path: Path, name: str) -> bool:
+    try:
+        return check(path)
+    except FileNotFoundError:  # It was moved while it was read.
+        return False
+    except OSError as error:
+        raise SourceError(f"cannot read {name}: {error.strerror}") from error
 
 
 def open_video(path: Path, name: str, view: View) -> VideoSource:
+    from edgefer.edge.sources.decoding import Decoder, NotOpened
+
+    # Looking into a pipe would take the data from the decoder.
+    regular_file = path if path.is_file() else None
+    if regular_file and not path.stat().st_size:
+        raise SourceError(f"{name} is empty")
     try:
-        if path.is_file() and not path.stat().st_size:
-            raise SourceError(f"{name} is empty")
-        cut = path.is_file() and is_cut(path)
-    except OSError as error:
-        raise SourceError(f"cannot read {name}: {error.strerror}") from error
-    capture = open_decoder(path, view)
-    if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
-        if cut:
-            raise SourceError(f"{name} is cut short and cannot be opened", hint="copy it again")
-        raise SourceError(f"{name} is damaged, or no video or photo")
-    return VideoSource(name, capture, view, cut=cut)
-
-
-def open_decoder(path: Path, view: View) -> cv2.VideoCapture:
-    # As FFmpeg itself would. With one thread a core, a core idles while a frame waits for another.
-    threads = min(usable_cores() + 1, MAX_DECODER_THREADS) if view.decoders else 1
-    # FFmpeg would take a relative name with a colon for a protocol.
-    return cv2.VideoCapture(native_name(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
-
-
-def native_name(path: Path) -> str:
-    """A path that is safe to hand to OpenCV, which crashes on names that are not UTF-8."""
-    name = str(path.absolute())
-    if name.encode(errors="replace").decode() != name:
-        raise SourceError(f"OpenCV cannot open {path}: its path is not UTF-8", hint="rename it")
-    return name
+        # FFmpeg would take a relative name with a colon for a protocol.
+        decoder = Decoder(str(path.absolute()), name, _LOCAL_ONLY)
+    except NotOpened:
+        if regular_file and _examine(is_cut, path, name):
+            raise SourceError(
+                f"{name} is cut short and cannot be opened", hint="copy it again"
+            ) from None
+        raise SourceError(f"{name} is damaged, or no video or photo") from None
+    return VideoSource(name, decoder, view, regular_file)

@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 words, behaviour = sys.argv[1:], os.environ["STANDIN_BEHAVIOUR"]
+if behaviour == "legacy":
+    sys.exit("ERROR: the system appears to be configured for the legacy camera stack")
 if "--list-cameras" in words:
     print(
         "No cameras available!"

@@ -29,6 +29,7 @@ class CaptureProgram:
         command: Its words. If one holds `PIXELS_FD`, frames come through a pipe with that number,
             and standard output is only a log.
         advice: What to tell the user, by the lower-case text in the log that calls for it.
+        environment: Its variables, if they differ from ours.
     """
 
     name: str
@@ -37,12 +38,15 @@ class CaptureProgram:
     fps: float
     decode: Callable[[Array], Picture]
     advice: Mapping[str, str]
+    environment: Mapping[str, str] | None = None
 
     def feed(self) -> live.Feed:
         with ExitStack() as stack:
             child, pixels, messages = self._start(stack)
-            tail, watched = b"", [pixels, messages]
-            frame, filled = np.empty(self.frame_bytes, np.uint8), 0
+            watched = [pixels, messages]
+            tail = b""
+            frame = np.empty(self.frame_bytes, np.uint8)
+            filled = 0
             deadline = time.monotonic() + live.START_S + 1 / self.fps
             while watched:
                 ready = select.select(watched, [], [], POLL_S)[0]
@@ -58,18 +62,22 @@ class CaptureProgram:
                         watched.remove(pixels)
                 if filled == self.frame_bytes:
                     yield self.decode(frame)
-                    frame, filled = np.empty_like(frame), 0
+                    frame = np.empty_like(frame)
+                    filled = 0
                     deadline = time.monotonic() + live.STALL_S + 1 / self.fps
                 # rpicam-vid retries a silent sensor for ever, so the deadline has to be ours.
                 elif time.monotonic() > deadline:
                     raise self._failure("gives no frames; check the camera's cable", tail)
                 elif pixels not in ready:
                     yield None
-            _stop(child)
+            _stop(child, [])
             raise self._failure(f"stopped with status {child.returncode}", tail)
 
     def _start(self, stack: ExitStack) -> tuple[subprocess.Popen[bytes], int, int]:
-        (pixels, pixels_end), (messages, messages_end) = os.pipe(), os.pipe()
+        pixels, pixels_end = os.pipe()
+        messages, messages_end = os.pipe()
+        stack.callback(os.close, pixels)
+        stack.callback(os.close, messages)
         own_pipe = any(PIXELS_FD in word for word in self.command)
         try:
             child = subprocess.Popen(
@@ -78,15 +86,17 @@ class CaptureProgram:
                 stdout=messages_end if own_pipe else pixels_end,
                 stderr=messages_end,
                 pass_fds=[pixels_end] if own_pipe else [],
+                env=self.environment,
+                # Otherwise Ctrl-C would reach it twice, from the terminal and from us. The second
+                # signal kills gst-launch-1.0 during its teardown, which can leave Argus stuck.
+                start_new_session=True,
             )
-            stack.callback(_stop, child)
+            stack.callback(_stop, child, [pixels, messages])
         except OSError as error:
             raise self._failure(f"cannot start: {error.strerror}", b"") from error
         finally:
-            for ours, theirs in ((pixels, pixels_end), (messages, messages_end)):
-                os.close(theirs)
-                # Closed before the wait for the child, which may be blocked in a write.
-                stack.callback(os.close, ours)
+            os.close(pixels_end)
+            os.close(messages_end)
         return child, pixels, messages
 
     def _failure(self, what: str, tail: bytes) -> SourceError:
@@ -94,14 +104,24 @@ class CaptureProgram:
         for sign, advice in self.advice.items():
             if sign in text.lower():
                 return SourceError(f"{self.name}: {advice}")
-        last_words = f" ({text.splitlines()[-1][:200]})" if text else ""
+        last_words = f" ({last_line(text)})" if text else ""
         return SourceError(f"{self.name}: {self.command[0]} {what}{last_words}")
 
 
-def _stop(child: subprocess.Popen[bytes]) -> None:
+def last_line(log: str) -> str:
+    return log.strip().rpartition("\n")[2][:200]
+
+
+def _stop(child: subprocess.Popen[bytes], pipes: list[int]) -> None:
+    """Signal once, and drain the pipes: a full one would block the child, a closed one kill it."""
     child.send_signal(signal.SIGINT)
+    deadline = time.monotonic() + live.STOP_S
+    while pipes and child.poll() is None and time.monotonic() < deadline:
+        for pipe in select.select(pipes, [], [], POLL_S)[0]:
+            if not os.read(pipe, 1 << 16):
+                pipes.remove(pipe)
     try:
-        child.wait(1.5)
+        child.wait(max(deadline - time.monotonic(), 0))
     except subprocess.TimeoutExpired:
         child.kill()
         child.wait()

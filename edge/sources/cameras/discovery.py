@@ -1,5 +1,6 @@
 """Finding the camera behind a number."""
 
+import logging
 import shutil
 import sys
 from dataclasses import replace
@@ -15,6 +16,8 @@ from edgefer.edge.sources.folders import natural_order
 from edgefer.edge.sources.live import Feed, LiveSource
 from edgefer.edge.sources.source import View
 from edgefer.edge.sources.streams import is_url
+
+log = logging.getLogger(__name__)
 
 VIDEO_NODES = Path("/sys/class/video4linux")
 STABLE_NAMES = Path("/dev/v4l/by-path")
@@ -34,11 +37,17 @@ def list_cameras() -> list[Camera]:
         if (node / "device/driver").resolve().name == "uvcvideo"
         and _attribute(node, "index") == "0"
     ]
-    return [
-        *pi_cameras(),
+    others: list[Camera] = [
         *(jetson.JetsonCamera(number) for number in range(len(on_jetson))),
         *(UsbCamera(_stable_name(node.name)) for node in on_usb),
     ]
+    try:
+        return [*pi_cameras(), *others]
+    except SourceError as error:
+        if not others:
+            raise
+        log.warning("%s", error)
+        return others
 
 
 def open_camera(which: int | str, view: View) -> LiveSource:

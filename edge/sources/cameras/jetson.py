@@ -1,5 +1,6 @@
 """Jetson CSI cameras, through `gst-launch-1.0`. pip's OpenCV has no GStreamer."""
 
+import os
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -11,12 +12,17 @@ from edgefer.edge.sources.live import Feed
 from edgefer.edge.sources.source import View
 
 PROGRAM = "gst-launch-1.0"
+_RESTART = "run: sudo systemctl restart nvargus-daemon"
 ADVICE = {
     "no element": "no camera was found; connect one, or try --demo",
     "no cameras available": "it is not connected; check its cable, and its overlay in jetson-io",
     "invalid camera device": "there is no such camera; try a lower number",
-    "failed to create capturesession": "it is busy; stop the other program that uses it",
-    "failed to create cameraprovider": "nvargus-daemon is not running; start it with systemctl",
+    "frame rate specified is greater than supported": "its sensor is not that fast; lower --fps",
+    "failed to create capturesession": (
+        f"it is busy; stop the other program that uses it or, if there is none, {_RESTART}"
+    ),
+    "failed to create cameraprovider": f"nvargus-daemon does not answer; {_RESTART}",
+    "(argus) error": f"nvargus-daemon has failed; {_RESTART}",
 }
 
 
@@ -34,7 +40,7 @@ class JetsonCamera:
         units = -(-max(wanted_width * 9, wanted_height * 16) // (32 * 9))
         width, height = 32 * units, 18 * units
         sensor = "width=1280,height=720" if width <= 1280 else "width=1920,height=1080"
-        rate = Fraction(view.camera_fps).limit_denominator(1001)
+        rate = Fraction(view.sensor_fps).limit_denominator(1001)
         # The plugin prints to standard output, so the pixels get a pipe of their own.
         command = (
             f"{PROGRAM} -q nvarguscamerasrc sensor-id={self.number} ! video/x-raw(memory:NVMM),"
@@ -49,4 +55,14 @@ class JetsonCamera:
             return picture_from(middle, "bgra")
 
         frame_bytes = width * height * 4
-        return CaptureProgram(name, command, frame_bytes, view.camera_fps, decode, ADVICE).feed()
+        return CaptureProgram(
+            name, command, frame_bytes, view.sensor_fps, decode, ADVICE, _environment()
+        ).feed()
+
+
+def _environment() -> dict[str, str]:
+    """Argus opens EGL on `DISPLAY`, which fails for a display that `ssh -X` forwards."""
+    environment = dict(os.environ)
+    if not environment.get("DISPLAY", "").startswith((":", "unix:")):
+        environment.pop("DISPLAY", None)
+    return environment

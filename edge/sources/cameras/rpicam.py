@@ -12,7 +12,7 @@ from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.picture import Picture, transformed
 from edgefer.edge.core.pixel_forms import picture_from
 from edgefer.edge.sources import live
-from edgefer.edge.sources.cameras.capture_program import CaptureProgram
+from edgefer.edge.sources.cameras.capture_program import CaptureProgram, last_line
 from edgefer.edge.sources.source import View
 
 PROGRAMS = ("rpicam-vid", "libcamera-vid")
@@ -43,11 +43,11 @@ class PiCamera:
         height = 2 * round(wanted_height * width / wanted_width / 2)
         command = (
             f"{self.program} -t 0 -n --camera {self.number} --width {width} --height {height} "
-            f"--framerate {view.camera_fps:g} --codec yuv420 --flush -v 0 -o -"
+            f"--framerate {view.sensor_fps:g} --codec yuv420 --flush -v 0 -o -"
         ).split()
         mode = FULL_VIEW_MODES.get(self.sensor.partition("_")[0])
         # Under 1/12 of the mode's width, the Pi 5 scales in software and doubles the row length.
-        if mode and mode[0] / 12 < width <= mode[0] and view.camera_fps <= FULL_VIEW_FPS:
+        if mode and mode[0] / 12 < width <= mode[0] and view.sensor_fps <= FULL_VIEW_FPS:
             command += ["--mode", f"{mode[0]}:{mode[1]}"]
 
         def decode(frame: Array) -> Picture:
@@ -58,7 +58,7 @@ class PiCamera:
             return transformed(picture, lambda image: cv2.resize(image, size), size)
 
         frame_bytes = width * height * 3 // 2
-        return CaptureProgram(name, command, frame_bytes, view.camera_fps, decode, ADVICE).feed()
+        return CaptureProgram(name, command, frame_bytes, view.sensor_fps, decode, ADVICE).feed()
 
 
 def pi_cameras() -> list[PiCamera]:
@@ -72,8 +72,14 @@ def pi_cameras() -> list[PiCamera]:
             capture_output=True,
             errors="replace",
             timeout=live.START_S,
-        ).stdout
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SourceError(f"cannot list the cameras: {error}") from error
-    found = re.findall(r"^(\d+) : (\S+) \[", listing, re.MULTILINE)
+    found = re.findall(r"^(\d+) : (\S+) \[", listing.stdout, re.MULTILINE)
+    if listing.returncode and not found:
+        said = last_line(listing.stderr) or last_line(listing.stdout)
+        raise SourceError(
+            f"{program} --list-cameras failed with status {listing.returncode}"
+            + (f" ({said})" if said else "")
+        )
     return [PiCamera(program, int(number), sensor) for number, sensor in found]

@@ -1,7 +1,8 @@
-"""Live devices that OpenCV reads itself: USB cameras and network streams."""
+"""USB cameras, which OpenCV reads itself."""
 
 import os
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.picture import ArrayPicture
 from edgefer.edge.sources import live
 from edgefer.edge.sources.source import View
+
+MAX_BAD_FRAMES_IN_A_ROW = 30
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class UsbCamera:
             capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
-        capture.set(cv2.CAP_PROP_FPS, view.camera_fps)
+        capture.set(cv2.CAP_PROP_FPS, view.sensor_fps)
         return _read(
             capture,
             f"{name}: {device} gives no frames; it is busy, unplugged, or a CSI camera, "
@@ -44,11 +47,24 @@ class UsbCamera:
 
 
 def _read(capture: cv2.VideoCapture, failure: str) -> live.Feed:
+    """Cameras send an empty or torn MJPG frame now and then, above all at the start."""
+    bad_frames = 0
+    last_good_s = time.monotonic()
     try:
         while True:
-            delivered, image = capture.read()
-            if not delivered:
+            try:
+                delivered, image = capture.read()
+            except cv2.error:
+                delivered = False
+            if delivered and image is not None and image.size:
+                bad_frames = 0
+                last_good_s = time.monotonic()
+                yield ArrayPicture(image)
+                continue
+            bad_frames += 1
+            has_stalled = time.monotonic() - last_good_s > live.STALL_S
+            if has_stalled or bad_frames > MAX_BAD_FRAMES_IN_A_ROW:
                 raise SourceError(failure)
-            yield ArrayPicture(image)
+            yield None
     finally:
         capture.release()

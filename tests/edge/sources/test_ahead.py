@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from support import DEMO_CLIP
 
-from edgefer.edge.sources.ahead import started_ahead
+from edgefer.edge.sources.ahead import PictureJob, started_ahead
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])
@@ -23,6 +23,21 @@ def test_only_the_next_job_runs_unasked_and_closing_waits_for_it():
     next(jobs)()
     jobs.close()
     assert [event.is_set() for event in begun] == [True, True, False]
+
+
+def test_a_large_picture_is_worked_on_alone():
+    sizes = [100, 100, 48_000_000, 100]
+    begun = []
+    jobs = (PictureJob(partial(begun.append, n), pixels) for n, pixels in enumerate(sizes))
+    started = started_ahead(jobs, 2)
+    next(started)()
+    next(started)()
+    large = next(started)
+    assert sorted(begun) == [0, 1]
+    large()
+    assert begun[2:] == [2]
+    next(started)()
+    assert begun[2:] == [2, 3]
 
 
 def test_a_thread_reads_on_after_the_main_one_has_ended():

@@ -1,17 +1,20 @@
-"""Cameras and streams, against stand-ins."""
+"""Cameras, against stand-ins."""
 
 import itertools
+import os
+import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
 import pytest
-from servers import stream_server
-from support import DEMO_CLIP, assert_one_line, cli, records, wait_until
+from support import cli, records, running_cli
 
 import edgefer
-from edgefer.edge.core.text import without_secrets
 from edgefer.edge.sources import live
 from edgefer.edge.sources.cameras import discovery as cameras
 
@@ -19,6 +22,13 @@ from edgefer.edge.sources.cameras import discovery as cameras
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
     monkeypatch.setattr(live, "STALL_S", 0.7)
+
+
+def add_node(number, driver, index):
+    node = cameras.VIDEO_NODES / f"video{number}"
+    (node / "device").mkdir(parents=True)
+    (node / "device/driver").symlink_to(f"../../drivers/{driver}")
+    (node / "index").write_text(f"{index}\n")
 
 
 def has_ended(log):
@@ -85,7 +95,9 @@ def test_a_camera_that_never_gives_a_frame(standin, monkeypatch):
         ("rpicam-vid", "busy", 0, "busy"),
         ("rpicam-vid", "absent", 0, "no camera was found"),
         ("rpicam-vid", "steady", 3, "no camera 3: 0 is Raspberry Pi camera 0"),
-        ("gst-launch-1.0", "busy", 0, "busy"),
+        ("rpicam-vid", "legacy", 0, "--list-cameras failed.*legacy camera stack"),
+        ("gst-launch-1.0", "busy", 0, "busy.*restart nvargus-daemon"),
+        ("gst-launch-1.0", "too-fast", 0, "lower --fps"),
         ("gst-launch-1.0", "desktop", 0, "no camera was found"),
     ],
 )
@@ -108,11 +120,8 @@ def test_jetson_frames_are_clean_and_unstretched(standin, size):
 def test_cameras_are_listed_csi_first_without_codec_nodes(standin):
     standin("rpicam-vid")
     nodes = [(0, "unicam", 0), (10, "bcm2835-codec", 0), (92, "uvcvideo", 0), (93, "uvcvideo", 1)]
-    for number, driver, index in nodes:
-        node = cameras.VIDEO_NODES / f"video{number}"
-        (node / "device").mkdir(parents=True)
-        (node / "device/driver").symlink_to(f"../../drivers/{driver}")
-        (node / "index").write_text(f"{index}\n")
+    for node in nodes:
+        add_node(*node)
     found = list(map(str, cameras.list_cameras()))
     assert found == ["Raspberry Pi camera 0 (imx219)", "USB camera /dev/video92"]
 
@@ -155,41 +164,71 @@ def test_run_names_the_face_before_a_pi_camera(standin):
     assert lines[0]["timestamp"].endswith("Z")
 
 
-def test_a_stalled_stream_is_reopened(faces):
-    with (
-        stream_server(faces["neutral"], stall_after=15) as address,
-        edgefer.frames(f"http://{address}/live") as stream,
-    ):
-        wait_until(lambda: next(stream) and stream.reconnects)
-        assert next(stream).image.shape == (480, 640, 3)
-
-
-def test_a_recording_behind_a_url_is_read_whole_and_once(faces):
-    with stream_server(faces["neutral"], recording=DEMO_CLIP) as address:
-        assert len(list(edgefer.frames(f"http://{address}/clip.mp4"))) == 240
-
-
-def test_a_stream_password_is_in_no_output(faces, tmp_path):
-    with stream_server(faces["neutral"]) as address:
-        url = f"http://admin:hunter2@{address}/live?token=hunter2"
-        served = cli("run", url, "--frames", 3, "--jsonl", "-", "--csv", tmp_path / "a.csv")
-    assert records(served.stdout)[0]["source"] == f"http://{address}/live?***"
-    refused = cli("run", url)
-    assert_one_line(refused, 1, "cannot open")
-    others = [cli("classify", url), cli("info", url), cli("run", url.replace("//", "/")), cli(url)]
-    others.append(cli("run", "--camera", url))
-    for finished in (served, refused, *others):
-        assert "hunter2" not in finished.stdout + finished.stderr
-    assert "hunter2" not in (tmp_path / "a.csv").read_text()
-
-
 @pytest.mark.parametrize(
-    "url",
-    [
-        "rtsp://admin:s3/c?r#e@t@camera/1",
-        "rtsp://camera/user=admin_password=s3cret_channel=1",
-        "http://camera/video.cgi?user=admin&pwd=s3@cret",
-    ],
+    ("program", "asked"), [("rpicam-vid", "--framerate 10 "), ("gst-launch-1.0", "framerate=10/1")]
 )
-def test_passwords_typed_unescaped(url):
-    assert not any(part in without_secrets(url) for part in ("s3", "cret", "e@t"))
+def test_a_low_rate_is_reached_by_skipping_frames(standin, program, asked):
+    log = standin(program)
+    with edgefer.frames(camera=0, fps=2) as camera:
+        first, second = itertools.islice(camera, 2)
+    assert asked in log.read_text()
+    assert second.time_s - first.time_s > 0.3
+
+
+def test_a_pi_frame_in_grey_is_its_luma(standin):
+    standin("rpicam-vid")
+    with edgefer.frames(camera=0, rotate=90) as camera:
+        frame = next(camera)
+    assert frame.size == (480, 640)
+    assert set(np.unique(frame.grey)) == {8, 76, 245}
+
+
+def test_gstreamer_gets_one_signal_and_time_for_its_teardown(standin):
+    log = standin("gst-launch-1.0", "slow-teardown")
+    with running_cli("run", "--camera", 0, "--jsonl", "-", start_new_session=True) as run:
+        assert run.stdout.readline()
+        assert os.getpgid(int(log.read_text().split()[0])) != run.pid
+        os.killpg(run.pid, signal.SIGINT)  # This is what Ctrl-C does.
+        run.communicate(timeout=60)
+    assert run.returncode == 0
+    assert log.with_suffix(".released").exists()
+
+
+@pytest.mark.parametrize(("display", "seen"), [("localhost:10.0", "None"), (":0", ":0")])
+def test_argus_gets_no_forwarded_display(standin, monkeypatch, display, seen):
+    log = standin("gst-launch-1.0")
+    monkeypatch.setenv("DISPLAY", display)
+    with edgefer.frames(camera=0) as camera:
+        next(camera)
+    assert f"DISPLAY={seen} " in log.read_text()
+
+
+def test_a_broken_rpicam_does_not_hide_a_usb_camera(standin, caplog):
+    standin("rpicam-vid", "legacy")
+    add_node(0, "uvcvideo", 0)
+    assert list(map(str, cameras.list_cameras())) == ["USB camera /dev/video0"]
+    assert "legacy camera stack" in caplog.text
+
+
+def test_empty_frames_of_a_usb_camera_are_passed_over(monkeypatch, tmp_path):
+    reads = itertools.count()
+
+    def read():
+        time.sleep(0.002)
+        turn = next(reads) % 3
+        if turn == 0:
+            raise cv2.error("!buf.empty() in function 'imdecode_'")
+        return (False, None) if turn == 1 else (True, np.zeros((24, 32, 3), np.uint8))
+
+    monkeypatch.setattr(live, "STALL_S", 30)
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: Mock(read=read))
+    (tmp_path / "video0").touch()
+    with edgefer.frames(camera=str(tmp_path / "video0")) as camera:
+        assert len(list(itertools.islice(camera, 5))) == 5
+    assert camera.reconnects == 0
+
+
+def test_a_camera_does_not_load_pyav(standin):
+    standin("rpicam-vid")
+    script = "import sys, edgefer; next(edgefer.frames(camera=0)); sys.exit('av' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
