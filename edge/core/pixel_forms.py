@@ -127,7 +127,7 @@ def _looks_like_yuv420(array: Image) -> bool:
     step = width // 64 | 1  # An odd step meets both U and V where they alternate.
     near_seam = array[seam - 3 : seam + 3, ::step].astype(np.int16)
     steps = np.abs(near_seam[1:] - near_seam[:-1]).sum(axis=1).tolist()
-    if steps[2] < 4 * max(steps[0], steps[1], steps[3], steps[4], near_seam.shape[1]):
+    if steps[2] < 3 * max(steps[0], steps[1], steps[3], steps[4], near_seam.shape[1]):
         return False
     chroma = array[seam :: max(rows // 96, 1), ::step].astype(np.int16) - 128
     return bool(abs(chroma.mean()) < 12 and np.abs(chroma).mean() < 32)
