@@ -1,6 +1,7 @@
 """The frame loop, which the command and the library share."""
 
 import itertools
+import math
 import time
 from collections.abc import Generator
 from dataclasses import replace
@@ -13,7 +14,7 @@ from edgefer.edge.core.results import Moment, Result
 from edgefer.edge.outputs.output import Output
 from edgefer.edge.pipeline.events import is_interrupted
 from edgefer.edge.pipeline.recognizer import Recognizer
-from edgefer.edge.sources.ahead import started_ahead
+from edgefer.edge.sources.ahead import PictureJob, started_ahead
 from edgefer.edge.sources.source import Source
 
 
@@ -41,13 +42,16 @@ def process_source(
             result = recognizer.process(frame)
         return frame, replace(result, moment=Moment.of(frame))
 
+    def as_job(frame: Frame) -> PictureJob[tuple[Frame, Result]]:
+        return PictureJob(partial(recognize, frame), math.prod(frame.size))
+
     first = next(source, None)
     if first is None:
         return
     if cropped and not first.is_photo:
         raise UsageError(f"--cropped is for photos, and {source.name} is not one")
     threads = photo_threads if first.is_photo and source.length != 1 else 0
-    jobs = (partial(recognize, frame) for frame in itertools.chain(iter([first]), source))
+    jobs = map(as_job, itertools.chain(iter([first]), source))
     del first  # A large photo should not stay in memory until the source ends.
     recognizer.reset()
     with interrupts.held():
@@ -59,6 +63,7 @@ def process_source(
             time.sleep(max(started_s + frame.time_s - time.monotonic(), 0))
         with interrupts.held():
             output.write(frame, result)
+        del frame, job  # Free this picture before the next one is decoded.
         yield result
         if is_interrupted(source):
             with interrupts.held():
