@@ -5,12 +5,8 @@ import os
 import platform
 import re
 import sys
-import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-from edgefer.edge.core.text import without_secrets
 
 ROOT = Path("/")
 PACKAGES = (
@@ -48,17 +44,6 @@ def is_jetson() -> bool:
 def has_fast_int8() -> bool:
     """Whether the CPU has AVX2 or Arm's dot product. Without them, int8 can be the slower one."""
     return bool(re.search(r"\b(avx2|asimddp)\b", system_file("proc/cpuinfo")))
-
-
-def device_name(camera: str | None, sources: Sequence[str]) -> str:
-    """A name that lasts, and differs between devices and between one device's cameras.
-
-    Boards flashed from one image share their host name and machine id, but no serial number.
-    """
-    host = platform.node().partition(".")[0]
-    serial = system_file("proc/device-tree/serial-number") or system_file("etc/machine-id")
-    identity = ascii((host, serial, camera, [without_secrets(source) for source in sources]))
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', host)[:40]}-{zlib.crc32(identity.encode()):08x}"
 
 
 def usable_cores() -> int:
