@@ -1,4 +1,4 @@
-"""Work on all cores, with a progress bar where someone is watching."""
+"""Work on all cores, with a progress bar if the output is a terminal."""
 
 import sys
 import threading
@@ -17,15 +17,15 @@ _Result = TypeVar("_Result")
 
 
 def counting(items: Sequence[_Item], title: str) -> Iterable[_Item]:
-    """`items`, counted on a bar. Work that runs side by side has one bar for all of it."""
-    is_alone = threading.current_thread() is threading.main_thread()
-    return _with_bar(items, title, len(items)) if is_alone else items
+    """Iterate with a progress bar, except on a worker thread: its pool already shows one."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return _with_bar(items, title, len(items)) if is_main else items
 
 
 def in_parallel(
     work: Callable[[_Item], _Result], items: Sequence[_Item], title: str
 ) -> list[_Result]:
-    """Threads suffice: decoders, engines and scikit-learn's solvers all release the interpreter."""
+    """Map on threads. Decoders, engines and scikit-learn's solvers all release the GIL."""
     pool = ThreadPoolExecutor(usable_cores())
     try:
         with threadpool_limits(1):
@@ -35,5 +35,6 @@ def in_parallel(
 
 
 def _with_bar(items: Iterable[_Item], title: str, count: int) -> Iterator[_Item]:
-    console, hidden = Console(stderr=True), not sys.stderr.isatty()
+    console = Console(stderr=True)
+    hidden = not sys.stderr.isatty()
     yield from track(items, title, count, console=console, transient=True, disable=hidden)

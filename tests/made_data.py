@@ -8,6 +8,27 @@ from edgefer.edge.faces.alignment import upright_shape
 
 # Demo frames that lead from rest into each expression.
 STRETCHES = {"happiness": slice(16, 34), "surprise": slice(76, 94), "anger": slice(136, 154)}
+# The same in frames that no dataset here holds: the demo's return to rest, played backward. Its
+# anger turns into sadness instead, so that clip cuts from rest to the held expression.
+UNSEEN = {
+    "happiness": range(63, 45, -1),
+    "surprise": range(123, 105, -1),
+    "anger": [*range(127, 136), *range(154, 160), *range(161, 164)],
+}
+UNSEEN_PHOTOS = {"anger": 167, "happiness": 47, "surprise": 107}
+
+
+def unseen_clip(demo, label):
+    return [demo[number] for number in UNSEEN[label]]
+
+
+def unseen_video(demo):
+    """A smile and then surprise, each from rest and back. `UNSEEN_MOMENTS` says when."""
+    numbers = [*range(70, 42, -1), *range(42, 76), *range(135, 102, -1)]
+    return [demo[number] for number in numbers]
+
+
+UNSEEN_MOMENTS = {5: None, 30: "happiness", 58: None, 92: "surprise"}
 
 
 def write_clips(root, demo, subjects=3):

@@ -77,15 +77,15 @@ def _onnx_problem() -> str | None:
     if library is None or library.origin is None:
         return "it is not installed"
     cores = board.system_file("sys/devices/system/cpu/online")
-    facts = ascii(
+    environment = ascii(
         (library.origin, Path(library.origin).stat().st_mtime_ns, board.board_name(), cores)
     )
-    memo = user_folder("cache") / "onnxruntime-starts"
+    success_file = user_folder("cache") / "onnxruntime-starts"
     with contextlib.suppress(OSError):
-        if memo.read_bytes() == facts.encode():
+        if success_file.read_bytes() == environment.encode():
             return None
     problem = probe("onnx")
     if problem is None:
         with contextlib.suppress(OutputError):
-            write_atomically(memo, facts.encode(), parents=True)
+            write_atomically(success_file, environment.encode(), parents=True)
     return problem

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.errors import EdgeferError, ModelError, UsageError
 from edgefer.edge.core.limits import ENGINES, MAX_THREADS, PRECISIONS
 
@@ -17,6 +19,11 @@ NamedNetwork: TypeAlias = Callable[[Array], dict[str, Array]]
 """The same, to every output by its name."""
 
 SUFFIXES = {"onnx": "onnx", "litert": "tflite"}
+
+
+def channels_first(picture: Image) -> Array:
+    """A grey or colour picture as a network's input, shape (channels, height, width)."""
+    return picture[None] if picture.ndim == 2 else np.ascontiguousarray(picture.transpose(2, 0, 1))
 
 
 class Signature(NamedTuple):

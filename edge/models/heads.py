@@ -17,8 +17,14 @@ SPARSITY = 30
 
 def load_head(kind: str, arrays: Mapping[str, Array]) -> Head:
     decide = _KINDS[kind](arrays)
-    scale, offset, sharpness = arrays["scale"], arrays["offset"], float(arrays["sharpness"])
-    return lambda features: sharpness * decide(np.asarray(features * scale + offset, np.float32))
+    scale, offset = arrays["scale"], arrays["offset"]
+    inverse_temperature = float(arrays["sharpness"])
+
+    def head(features: Array) -> Array:
+        logits = decide(np.asarray(features * scale + offset, np.float32))
+        return np.asarray(inverse_temperature * logits)
+
+    return head
 
 
 def _linear(arrays: Mapping[str, Array]) -> Head:
@@ -46,14 +52,17 @@ def _tree(arrays: Mapping[str, Array]) -> Head:
 
 
 def _perceptron(arrays: Mapping[str, Array]) -> Head:
-    weights, bias, output = arrays["hidden_weights"], arrays["hidden_bias"], _linear(arrays)
+    weights, bias = arrays["hidden_weights"], arrays["hidden_bias"]
+    output = _linear(arrays)
     return lambda features: output(np.maximum(features @ weights + bias, 0))
 
 
-def _radial(arrays: Mapping[str, Array]) -> Head:
+def _rbf(arrays: Mapping[str, Array]) -> Head:
     """An SVM with a Gaussian kernel for each pair of labels. They vote, and margins break ties."""
-    table, gamma = VectorTable(arrays["vectors"]), float(arrays["gamma"])
-    pairs, margins_of = arrays["pairs"], _linear(arrays)
+    table = VectorTable(arrays["vectors"])
+    gamma = float(arrays["gamma"])
+    pairs = arrays["pairs"]
+    margins_of = _linear(arrays)
 
     def decide(features: Array) -> Array:
         squares = table.squares - 2 * table.products(features) + features @ features
@@ -67,10 +76,12 @@ def _radial(arrays: Mapping[str, Array]) -> Head:
 
 def _sparse(arrays: Mapping[str, Array]) -> Head:
     """Wright et al. 2009: the label whose share of a sparse code leaves the least residual."""
-    table, labels = VectorTable(arrays["vectors"]), arrays["vector_labels"]
+    table = VectorTable(arrays["vectors"])
+    labels = arrays["vector_labels"]
     if labels.shape != table.squares.shape:
         raise ValueError("each vector needs a label")
-    projection, owners = arrays.get("projection"), np.arange(np.uint16(labels.max()) + 1)[:, None]
+    projection = arrays.get("projection")
+    owners = np.arange(np.uint16(labels.max()) + 1)[:, None]
 
     def decide(features: Array) -> Array:
         query = unit(features if projection is None else features @ projection)
@@ -87,7 +98,8 @@ def _sparse(arrays: Mapping[str, Array]) -> Head:
 def matching_pursuit(table: VectorTable, query: Array) -> list[int]:
     """The vectors that orthogonal matching pursuit takes, up to `SPARSITY`, for a unit query."""
     chosen: list[int] = []
-    residual, basis = query.astype(np.float32), np.zeros((SPARSITY, len(query)), np.float32)
+    residual = query.astype(np.float32)
+    basis = np.zeros((SPARSITY, len(query)), np.float32)
     for direction in basis:
         fits = np.abs(table.products(residual)) * table.inverse_lengths
         best = int(fits.argmax())
@@ -106,6 +118,6 @@ _KINDS = {
     "knn": _nearest,
     "tree": _tree,
     "mlp": _perceptron,
-    "rbf": _radial,
+    "rbf": _rbf,
     "sparse": _sparse,
 }

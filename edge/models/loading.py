@@ -62,13 +62,14 @@ def load_model(artifact: Artifact, engine: Engine, *, for_timing: bool = False) 
 
 
 def _check_sizes(artifact: Artifact) -> None:
-    """These set how much memory a face takes."""
-    for key, most in _MAX_SETTINGS.items():
-        if not 0 < artifact.preprocessing.get(key, 1) <= most:
-            raise ValueError(f"its {key} is not from 1 to {most}")
+    """Refuse sizes that would make one face take too much memory."""
+    for key, maximum in _MAX_SETTINGS.items():
+        if not 0 < artifact.preprocessing.get(key, 1) <= maximum:
+            raise ValueError(f"its {key} is not from 1 to {maximum}")
 
 
 def _try_out(model: Model) -> None:
+    """Run the model on eight made-up frames, as a clip and live, and check its scores."""
     if len({label for label in model.labels if isinstance(label, str)}) < max(len(model.labels), 2):
         raise ValueError("it needs two or more different labels")
     image = np.arange(64 * 64).astype(np.uint8).reshape(64, 64)
@@ -84,8 +85,8 @@ def _try_out(model: Model) -> None:
     follower = model.follow()
     followed = [follower.update(row, frame / 30) for frame, row in enumerate(features)]
     for scores in (model.score_clip(features, np.arange(8) / 30), *followed):
-        is_sound = scores is None or (
+        is_valid = scores is None or (
             len(scores) == len(model.labels) and abs(sum(scores) - 1) < 1e-4
         )
-        if not is_sound:
+        if not is_valid:
             raise ValueError("its scores do not match its labels")

@@ -22,7 +22,7 @@ def make_folds(
     if count < 2:
         return []
     splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-    # A rare class that misses some folds is in order.
+    # It is fine for a rare class to be missing from some folds.
     warnings.filterwarnings("ignore", "The least populated class")
     folds = splitter.split(label_numbers, label_numbers, group_numbers)
     return [(train, test) for train, test in folds if len(train) and len(test)]

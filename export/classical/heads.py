@@ -1,4 +1,4 @@
-"""Fitting the classifiers of `edge.recognizers.heads`, and turning them into arrays."""
+"""Fitting the classifiers of `edge.models.heads`, and turning them into arrays."""
 
 import warnings
 from typing import Any
@@ -36,8 +36,8 @@ def make_classifier(kind: str, *, as_paper: bool, cost: float, seed: int) -> Pip
 
 
 def head_arrays(kind: str, fitted: Pipeline, features: Array, labels: Array) -> dict[str, Array]:
-    """The arrays that `load_head` needs, uncalibrated. `fitted` learned from the other two."""
-    scaler, classifier = fitted[0], fitted[-1]
+    """The arrays that `load_head` needs, uncalibrated. The last two are the training set."""
+    scaler, classifier = fitted
     arrays = {"scale": scaler.scale_, "offset": scaler.min_, "sharpness": np.array(1.0)}
     if kind == "linear":
         arrays |= output_layer(classifier.coef_.T, classifier.intercept_)
@@ -54,7 +54,7 @@ def head_arrays(kind: str, fitted: Pipeline, features: Array, labels: Array) -> 
 
 
 def output_layer(weights: Array, bias: Array) -> dict[str, Array]:
-    if len(bias) == 1:  # for two classes, scikit-learn keeps only the second one's side
+    if len(bias) == 1:  # For two classes, scikit-learn has one column: the second class's.
         weights, bias = weights * (-0.5, 0.5), bias * (-0.5, 0.5)
     return {"weights": weights, "bias": bias}
 
@@ -65,6 +65,6 @@ def _tree_arrays(tree: Any) -> dict[str, Array]:
         "children": np.stack([tree.children_left, tree.children_right], axis=1).astype(np.int32),
         "columns": tree.feature.astype(np.int32),
         "thresholds": tree.threshold,
-        # One imagined sample of each class makes a small leaf less sure than a large one.
+        # Laplace smoothing makes a small leaf less confident than a large one.
         "leaves": np.log1p(shares * tree.n_node_samples[:, None]).astype(np.float32),
     }

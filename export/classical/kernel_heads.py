@@ -1,4 +1,4 @@
-"""Fitting the heads that keep training vectors: the RBF machine and the sparse dictionary."""
+"""Fitting the heads that keep training vectors: the RBF SVM and the sparse dictionary."""
 
 import itertools
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from edgefer.kernels import quantize_directions
 PCA_ROWS = 5000
 
 
-def fit_radial(
+def fit_rbf(
     features: Array, labels: Array, cost: float
 ) -> tuple[dict[str, Array], Callable[[Array], Array]]:
     """The arrays of an `rbf` head, and scikit-learn's own prediction.
@@ -28,14 +28,15 @@ def fit_radial(
     gamma = 1 / (vectors.shape[1] * vectors.var() + 1e-9)
     svm = SVC(C=cost, kernel="precomputed", break_ties=True)
     svm.fit(rbf_kernel(vectors, gamma=gamma), labels)
-    count, owners = len(svm.classes_), labels[svm.support_]
+    count = len(svm.classes_)
+    owners = labels[svm.support_]
     pairs = list(itertools.combinations(range(count), 2))
     # A support vector has a coefficient against each other class, in their order.
     weights = [
         svm.dual_coef_[other - 1] * (owners == one) + svm.dual_coef_[one] * (owners == other)
         for one, other in pairs
     ]
-    sign = -1 if count == 2 else 1  # for two classes, scikit-learn takes the second one's side
+    sign = -1 if count == 2 else 1  # For two classes, scikit-learn reverses the sign.
     arrays = {
         "scale": np.array(scale),
         "offset": np.zeros((), np.float32),

@@ -1,4 +1,4 @@
-"""Drawing samples so that rare classes count."""
+"""Class-balanced sampling."""
 
 import numpy as np
 
@@ -13,4 +13,5 @@ def balanced_chances(distributions: Array, power: float) -> Array:
 
 
 def even_chances(labels: Array) -> Array:
+    """Chances under which every class is drawn equally often."""
     return balanced_chances(np.eye(labels.max() + 1)[labels], 1)

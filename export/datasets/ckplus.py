@@ -28,10 +28,12 @@ def read_ckplus(root: Path, *, landmark_files: bool) -> Dataset | None:
         raise DatasetError(
             f"{root} has no cohn-kanade-images folder", hint="unpack it beside Emotion"
         )
-    samples, left_out = [], {}
+    samples = []
+    left_out = {}
     for label_file in labelled:
         sequence = label_file.parent.relative_to(emotion)
-        folder, frames = frames_root / sequence, []
+        folder = frames_root / sequence
+        frames = []
         if folder.is_dir():
             listed = visible_entries(folder) if use_files else photos_in(folder)
             frames = [path for path in listed if _FRAME_NAME.match(path.name)]
@@ -48,6 +50,7 @@ def read_ckplus(root: Path, *, landmark_files: bool) -> Dataset | None:
 
 
 def _number(path: Path) -> int:
+    """The frame number in a name; without one, a number that no sequence reaches."""
     match = _FRAME_NAME.match(path.name)
     return int(match[1]) if match else 1 << 10
 

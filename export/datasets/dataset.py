@@ -1,5 +1,6 @@
 """Labelled samples, whatever layout they came in."""
 
+import hashlib
 import io
 from collections import Counter
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ class Sample:
         path: A video, a photo or a folder of frames; or, with `pixels`, only a name.
         part: The official split that it belongs to, where the dataset has one.
         landmark_files: A text file of 68 points for each frame, to be used instead of pictures.
-        votes: For each of `EXPRESSIONS`, where people voted.
+        votes: The number of votes for each of `EXPRESSIONS`, if the dataset has votes.
     """
 
     path: Path
@@ -43,7 +44,7 @@ class Dataset:
     layout: str
     samples: list[Sample]
     left_out: dict[str, str] = field(default_factory=dict)
-    """The entries that are no samples, each with the reason."""
+    """The entries that were not taken as samples, each with the reason."""
 
     @property
     def labels(self) -> list[str]:
@@ -60,6 +61,17 @@ class Dataset:
     @property
     def training_part(self) -> str | None:
         return next((s.part for s in self.samples if s.part in ("train", "training")), None)
+
+    def fingerprint(self) -> str:
+        """A hash of the samples' names. It is the same wherever their folder lies."""
+        names = sorted((s.path.name, s.label, s.subject or "") for s in self.samples)
+        return hashlib.sha256(ascii(names).encode()).hexdigest()[:16]
+
+    def check_classes(self) -> None:
+        if len(self.labels) < 2:
+            raise DatasetError(
+                f"the data has one class, {self.labels[0]}", hint="at least two are needed"
+            )
 
     def without(self, labels: Sequence[str]) -> "Dataset":
         unwanted = set(map(canonical_label, labels))

@@ -1,4 +1,4 @@
-"""FER-2013: fer2013.csv, or one PNG of a face a row with rows.csv; and FERPlus's votes."""
+"""FER-2013: fer2013.csv, or all faces packed into one PNG beside rows.csv; and FERPlus's votes."""
 
 import csv
 from dataclasses import replace
@@ -13,10 +13,15 @@ from edgefer.edge.core.labels import EXPRESSIONS
 from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 
 SIDE = 48
-TABLE, VOTES, PACKED_ROWS, PACKED_IMAGES = "fer2013.csv", "fer2013new.csv", "rows.csv", "images.png"
+TABLE = "fer2013.csv"
+VOTES = "fer2013new.csv"
+PACKED_ROWS = "rows.csv"
+PACKED_IMAGES = "images.png"
 CLASSES = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
-TRAINING, TEST = "training", "privatetest"
-LAYOUT, VOTED_LAYOUT = "FER-2013", "FERPlus"
+TRAINING = "training"
+TEST = "privatetest"
+LAYOUT = "FER-2013"
+VOTED_LAYOUT = "FERPlus"
 
 
 def read_fer2013(path: Path, *, with_votes: bool = True) -> Dataset | None:

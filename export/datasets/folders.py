@@ -11,14 +11,14 @@ from edgefer.edge.sources.video import is_video
 from edgefer.export.datasets.dataset import Dataset, Sample
 
 PARTS = {"train", "training", "val", "valid", "validation", "test", "testing"}
-DEEPEST = 3
+MAX_DEPTH = 3
 
 
-def read_folders(root: Path, depth: int = DEEPEST) -> Dataset | None:
-    """LABEL/..., or that inside a folder for each part or each subject."""
+def read_folders(root: Path, depth: int = MAX_DEPTH) -> Dataset | None:
+    """Read LABEL/..., PART/LABEL/... or SUBJECT/LABEL/..."""
     outer = inner_folders(root)
     inner = [label for folder in outer for label in inner_folders(folder)]
-    # An unpacked download wraps all in one more folder. A lone label is no wrapper.
+    # An unpacked download often has one more folder around it. A single label is not that.
     if len(outer) == 1 and depth:
         deeper = [path for folder in inner for path in inner_folders(folder)]
         if _are_expressions(inner) or _are_expressions(deeper):
@@ -44,21 +44,37 @@ def _read_by_subject(root: Path, inner: list[Path]) -> Dataset:
         Sample(path, canonical_label(label.name), plain_name(label.parent.name))
         for label in inner
         if label not in unlabelled
-        for path in _media(label, DEEPEST)
+        for path in _media(label, MAX_DEPTH)
     ]
     left_out = {str(folder.relative_to(root)): "it has no single label" for folder in unlabelled}
+    uncut = _uncut_recordings(samples)
+    left_out |= {
+        str(path.relative_to(root)): "eNTERFACE05's subject 6 is not cut into sentences"
+        for path in uncut
+    }
+    samples = [sample for sample in samples if sample.path not in uncut]
     return Dataset("a folder for each subject and label", samples, left_out)
 
 
+def _uncut_recordings(samples: list[Sample]) -> list[Path]:
+    """eNTERFACE05 has a folder for each sentence, except for subject 6.
+
+    That subject's videos are whole recordings, so their label does not describe one expression.
+    """
+    loose = [s for s in samples if not plain_name(s.path.parent.name).startswith("sentence")]
+    is_enterface = len(loose) < len(samples)
+    return [sample.path for sample in loose if is_enterface and sample.subject == "subject 6"]
+
+
 def _are_expressions(folders: list[Path]) -> bool:
-    """Most names, and more than one: a subject may be called Joy."""
+    """Whether most of the names are expressions. One is too few: a subject may be called Joy."""
     names = {canonical_label(folder.name) for folder in folders}
     return len(names & set(EXPRESSIONS)) > max(len(names) / 2, 1)
 
 
 def _label_samples(folder: Path) -> Iterator[Sample]:
     """A folder between the label and its clips names the subject, as `edgefer record` writes it."""
-    for path in _media(folder, DEEPEST):
+    for path in _media(folder, MAX_DEPTH):
         between = path.relative_to(folder).parts[:-1]
         yield Sample(
             path, canonical_label(folder.name), plain_name(between[0]) if between else None
@@ -70,7 +86,7 @@ def _media(folder: Path, depth: int) -> Iterator[Path]:
     files = [path for path in visible_entries(folder) if not path.is_dir()]
     videos, inner = list(filter(is_video, files)), inner_folders(folder)
     photos = list(filter(is_photo, files))
-    if photos and not videos and not inner and depth < DEEPEST:
+    if photos and not videos and not inner and depth < MAX_DEPTH:
         yield folder if len(photos) > 1 else photos[0]
         return
     yield from videos

@@ -5,7 +5,7 @@ from pathlib import Path
 from edgefer.edge.core.errors import DatasetError
 from edgefer.export.datasets.dataset import Dataset, Sample, read_text
 
-LISTING = "EmoLabel/list_patition_label.txt"  # the dataset's own spelling
+LISTING = "EmoLabel/list_patition_label.txt"  # The misspelling is the dataset's own.
 LABELS = {
     "1": "surprise", "2": "fear", "3": "disgust", "4": "happiness", "5": "sadness", "6": "anger",
     "7": "neutral",
@@ -17,7 +17,8 @@ def read_rafdb(root: Path) -> Dataset | None:
     if not (root / LISTING).exists():
         return None
     # An original photo may show other people, so the aligned faces are preferred.
-    aligned, samples = (root / "Image/aligned").is_dir(), []
+    aligned = (root / "Image/aligned").is_dir()
+    samples = []
     for number, line in enumerate(read_text(root / LISTING).splitlines(), 1):
         match line.split():
             case []:

@@ -41,7 +41,7 @@ def lies_among(picture: Path, data: Path) -> bool:
         return True
     try:
         samples = read_dataset(data).samples
-    except DatasetError:  # the command's own reading says why
+    except DatasetError:  # The command reports this when it reads the data itself.
         return False
     return any(s.pixels is None and s.path.resolve() in (picture, picture.parent) for s in samples)
 
@@ -51,7 +51,7 @@ def _read_folder(folder: Path, landmark_files: bool) -> Dataset | None:
         if entry.name.lower() == TABLE_NAME:
             return read_table(entry)
     inner = inner_folders(folder)
-    # An unpacked download wraps all in one more folder.
+    # An unpacked download often has one more folder around it.
     for root in (folder, *inner) if len(inner) == 1 else (folder,):
         known = read_ckplus(root, landmark_files=landmark_files) or read_rafdb(root)
         if known := known or read_fer2013(root):

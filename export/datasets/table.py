@@ -20,7 +20,7 @@ COLUMN_NAMES = {
 
 
 def read_table(path: Path) -> Dataset:
-    """Paths count from the table's own folder."""
+    """Paths are relative to the table's folder."""
     text = read_text(path)
     delimiter, header_line, columns = _find_header(text, path)
     samples: dict[Path, Sample] = {}
@@ -48,7 +48,8 @@ def read_table(path: Path) -> Dataset:
             )
     if not any(sample_path.exists() for sample_path in samples):
         raise DatasetError(
-            f"{path} names no file that exists", hint=f"paths count from {path.absolute().parent}"
+            f"{path} names no file that exists",
+            hint=f"paths are relative to {path.absolute().parent}",
         )
     return Dataset("a label CSV", list(samples.values()))
 
@@ -88,18 +89,18 @@ def _find_header(text: str, path: Path) -> tuple[str, int, dict[str, int]]:
 
 def _subject(text: str) -> str | None:
     name = plain_name(text)
-    # Spreadsheets drop the zeros of 007, in just the rows that were edited.
+    # A spreadsheet turns 007 into 7, and only in the rows that were edited.
     return (name.lstrip("0") or "0") if name.isdecimal() else name or None
 
 
 def _locate(folder: Path, written: str) -> Path:
-    """Windows and macOS accept any letter case, so their users' tables hold any."""
+    """Find a file whatever its letter case, as Windows and macOS would have."""
     path = folder
     for part in Path(written.replace("\\", "/")).parts:
         if path.is_dir() and not (path / part).exists():
-            twins = [
+            matches = [
                 p.name for p in visible_entries(path) if plain_name(p.name) == plain_name(part)
             ]
-            part = twins[0] if len(twins) == 1 else part
+            part = matches[0] if len(matches) == 1 else part
         path /= part
     return path

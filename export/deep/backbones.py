@@ -1,8 +1,8 @@
-"""Frozen networks from an aligned grey face to a vector, for any recipe that needs one."""
+"""Frozen networks from an aligned face to a vector, for any recipe that needs one."""
 
 import contextlib
-import hashlib
 import logging
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -10,14 +10,14 @@ from onnx.utils import Extractor
 
 from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.core.arrays import Array
-from edgefer.edge.core.errors import ModelError, OutputError
+from edgefer.edge.core.errors import ModelError
 from edgefer.edge.core.extras import needs_extra
-from edgefer.edge.core.files import user_folder
 from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.faces.alignment import aligned_box
 from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.edge.faces.crop import crop
 from edgefer.edge.faces.demo import demo_faces
+from edgefer.export import cache
 from edgefer.export.deep.augmentation import degrade
 
 log = logging.getLogger(__name__)
@@ -28,27 +28,24 @@ NAME = "backbone"
 def load_backbone(
     name: str, *, pretrained: bool = True, keep_float: bool = False, map_size: int | None = None
 ) -> Artifact:
-    """`embedded`, or a timm name. The result has the networks, and `backbone_size`.
+    """An artifact that holds only a backbone: `embedded`, on grey faces, or timm's, on colour.
 
     With `map_size`, a timm network takes pictures of that side and gives its last feature map.
     Exporting takes up to a minute, so the result is kept in the user's cache.
     """
     if name == EMBEDDED:
         return _embedded_trunk()
-    key = hashlib.sha256(ascii((name, pretrained, keep_float, map_size)).encode()).hexdigest()[:16]
-    kept = user_folder("cache") / "backbones" / f"{key}.efm"
+    entry = cache.entry_path("backbones", name, pretrained, keep_float, map_size)
     with contextlib.suppress(ModelError):
-        stored = load_artifact(kept)
-        return _as_artifact(stored.preprocessing["backbone_size"], stored.networks)
+        return replace(load_artifact(entry), name=Artifact.name)
     backbone = _export(name, pretrained, keep_float, map_size)
-    with contextlib.suppress(OSError, OutputError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        backbone.save(kept)
+    cache.store(entry, backbone.to_bytes())
     return backbone
 
 
-def _as_artifact(size: int, networks: dict[str, bytes]) -> Artifact:
-    return Artifact(NAME, NAME, preprocessing={"backbone_size": size}, networks=networks)
+def _as_artifact(size: int, networks: dict[str, bytes], *, colour: bool = False) -> Artifact:
+    preprocessing = {"backbone_size": size, "backbone_colour": colour}
+    return Artifact(NAME, NAME, preprocessing=preprocessing, networks=networks)
 
 
 def _embedded_trunk() -> Artifact:
@@ -79,10 +76,14 @@ def _export(name: str, pretrained: bool, keep_float: bool, map_size: int | None)
         keep_float=keep_float,
         for_litert=False,
     )
-    return _as_artifact(network.size, networks)
+    return _as_artifact(network.size, networks, colour=True)
 
 
 def _calibration_faces(size: int) -> Array:
-    """The demo face under harsh cameras. It depends on no dataset, so neither does the backbone."""
-    rng, faces = np.random.default_rng(0), demo_faces(range(0, 240, 10))
-    return np.stack([degrade(crop(f.image, aligned_box(f.landmarks), size), rng) for f in faces])
+    """The demo face, degraded and tinted at random. So a backbone depends on no dataset."""
+    rng = np.random.default_rng(0)
+    faces = demo_faces(range(0, 240, 10))
+    greys = [degrade(crop(face.image, aligned_box(face.landmarks), size), rng) for face in faces]
+    # From grey to the warm colours of skin, as factors for blue, green and red.
+    tints = 1 - rng.random((len(greys), 1, 1, 1)) * (0.45, 0.3, 0.0)
+    return np.asarray(np.stack(greys)[..., None] * tints, np.uint8)

@@ -33,14 +33,14 @@ _SEEDING = threading.Lock()
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """For building a network. Folds that run side by side share PyTorch's generator."""
+    """Build a network inside. It locks PyTorch's generator, which parallel folds share."""
     with _SEEDING:
         torch.manual_seed(seed)
         yield
 
 
 def mixed_precision() -> torch.autocast:
-    """bfloat16 where the processor has it; elsewhere it would be emulated, and slower."""
+    """Use bfloat16 where the processor has it. Elsewhere it would be emulated, and slower."""
     is_native = (
         torch.cuda.is_bf16_supported(including_emulation=False)
         if DEVICE.type == "cuda"
@@ -50,8 +50,9 @@ def mixed_precision() -> torch.autocast:
 
 
 def as_batch(images: Array) -> Tensor:
-    """Grey images (count, height, width) as a float tensor (count, 1, height, width)."""
-    return torch.from_numpy(np.ascontiguousarray(images))[:, None].float()
+    """Grey or colour images as a float tensor of shape (count, channels, height, width)."""
+    pixels = torch.from_numpy(np.ascontiguousarray(images))
+    return (pixels[:, None] if images.ndim == 3 else pixels.permute(0, 3, 1, 2)).float()
 
 
 def muon(model: nn.Module, rate: float, weight_decay: float) -> torch.optim.Optimizer:
@@ -66,7 +67,7 @@ def muon(model: nn.Module, rate: float, weight_decay: float) -> torch.optim.Opti
 
 @dataclass(frozen=True)
 class EarlyStop:
-    """Every `every` steps, take the `loss` on held-out data; stop after `patience` without gain."""
+    """Compute the held-out `loss` every `every` steps. Stop after `patience` without a fall."""
 
     loss: Callable[[], float]
     every: int
@@ -92,7 +93,7 @@ def fit(
     """
     peak_rates = [group["lr"] for group in optimizer.param_groups]
     state: dict[str, Any] = {"step": 0, "best_step": 0, "best_loss": math.inf, "best": None}
-    state |= _stored(checkpoint)
+    state |= _load_checkpoint(checkpoint)
     if "model" in state:
         model.load_state_dict(state.pop("model"))
     if "kept_step" in state:
@@ -102,7 +103,8 @@ def fit(
     if "optimizer" in state:
         optimizer.load_state_dict(state.pop("optimizer"))
         log.info("resuming from step %d of %d", state["step"], steps)
-    losses, saved_at = [], time.monotonic()
+    losses = []
+    saved_at = time.monotonic()
     for step in counting(range(state["step"] + 1, steps + 1), "Training"):
         share = step / steps
         factor = min(share / WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * share)) / 2
@@ -116,25 +118,26 @@ def fit(
         optimizer.step()
         losses.append(loss.item())
         state["step"] = step
-        if early_stop and step % early_stop.every == 0 and _is_spent(model, early_stop, state):
+        if early_stop and step % early_stop.every == 0 and _should_stop(model, early_stop, state):
             break
         if time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
-            _save(
+            _save_checkpoint(
                 checkpoint,
                 state | {"model": model.state_dict(), "optimizer": optimizer.state_dict()},
             )
             model.eval()
             log.info("step %d of %d, loss %.4f %s", step, steps, np.mean(losses), report())
-            losses, saved_at = [], time.monotonic()
+            losses = []
+            saved_at = time.monotonic()
     model.eval()
     if state["best"] is not None:
         model.load_state_dict(state["best"])
     kept_step = int(state["best_step"] or state["step"])
-    _save(checkpoint, {"model": model.state_dict(), "kept_step": kept_step})
+    _save_checkpoint(checkpoint, {"model": model.state_dict(), "kept_step": kept_step})
     return kept_step
 
 
-def _is_spent(model: nn.Module, early_stop: EarlyStop, state: dict[str, Any]) -> bool:
+def _should_stop(model: nn.Module, early_stop: EarlyStop, state: dict[str, Any]) -> bool:
     model.eval()
     if (loss := early_stop.loss()) < state["best_loss"]:
         state.update(
@@ -143,7 +146,7 @@ def _is_spent(model: nn.Module, early_stop: EarlyStop, state: dict[str, Any]) ->
     return bool(state["step"] - state["best_step"] >= early_stop.patience * early_stop.every)
 
 
-def _stored(checkpoint: Path | None) -> dict[str, Any]:
+def _load_checkpoint(checkpoint: Path | None) -> dict[str, Any]:
     if checkpoint and checkpoint.exists():
         try:
             return dict(torch.load(checkpoint, DEVICE, weights_only=True))
@@ -152,19 +155,19 @@ def _stored(checkpoint: Path | None) -> dict[str, Any]:
     return {}
 
 
-def _save(checkpoint: Path | None, state: dict[str, Any]) -> None:
+def _save_checkpoint(checkpoint: Path | None, state: dict[str, Any]) -> None:
     if checkpoint is None:
         return
     torch.save(state, content := io.BytesIO())
     try:
         checkpoint.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(checkpoint, content.getvalue())
-    except (OSError, OutputError):  # losing the run would be worse than not being able to resume
+    except (OSError, OutputError):  # Losing the run would be worse than not being able to resume.
         log.warning("cannot write the checkpoint %s", checkpoint)
 
 
 def predict(model: nn.Module, images: Array, batch_size: int = 128) -> Array:
-    """A model's single output for grey images (count, height, width)."""
+    """The output of a model that returns one tensor, for a stack of images."""
     device = next(model.parameters()).device
     with torch.inference_mode():
         starts = range(0, len(images), batch_size)

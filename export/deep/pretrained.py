@@ -1,4 +1,4 @@
-"""Networks to start from, in PyTorch: any of timm's, on grey pictures."""
+"""Networks to start from, in PyTorch: any of timm's."""
 
 import logging
 from typing import Any
@@ -13,7 +13,7 @@ from edgefer.edge.faces.choices import EMBEDDED
 
 
 class TimmNetwork(nn.Module):
-    """Grey pixels from 0 to 255 to `classes` logits; with none, to the pooled features.
+    """From grey or BGR pixels, 0 to 255, to `classes` logits; without classes, to the features.
 
     Args:
         size: The pictures' side; by default, the one that the weights were trained at.
@@ -47,13 +47,14 @@ class TimmNetwork(nn.Module):
                 hint="check the network, or choose another with --set backbone=",
             ) from error
         self._as_map = as_map
-        self.mean, self.spread = (
+        self.mean, self.std = (
             nn.Buffer(255 * torch.tensor(values).view(1, -1, 1, 1))
             for values in (settings.mean, settings.std)
         )
 
     def forward(self, pixels: Tensor) -> Tensor:
-        scaled = (pixels - self.mean) / self.spread
+        rgb = pixels[:, [2, 1, 0]] if pixels.shape[1] == 3 else pixels
+        scaled = (rgb - self.mean) / self.std
         output: Tensor = (self.network.forward_features if self._as_map else self.network)(scaled)
         return output.flatten(1)
 
@@ -61,7 +62,7 @@ class TimmNetwork(nn.Module):
 def timm_settings(name: str) -> Any:
     try:
         settings = timm.get_pretrained_cfg(name)
-    except RuntimeError:  # a known model with an unknown tag
+    except RuntimeError:  # The model is known, but the tag of its weights is not.
         settings = None
     if settings is None or not timm.is_model(name):
         raise UsageError(f"the backbone must be {EMBEDDED} or a timm model's name, not {name}")

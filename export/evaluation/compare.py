@@ -12,9 +12,9 @@ from scipy.stats import binomtest
 
 from edgefer.edge.core.errors import DatasetError, EdgeferError, UsageError
 from edgefer.edge.models.model import Model
+from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.evaluation.costs import costs
 from edgefer.export.evaluation.evaluate import (
-    EVALUATION_SETTINGS,
     Outcome,
     cross_validate,
     is_recipe,
@@ -23,21 +23,27 @@ from edgefer.export.evaluation.evaluate import (
 )
 from edgefer.export.evaluation.splits import Split, make_split
 from edgefer.export.features.preparation import Preparation
-from edgefer.export.recipes.recipe import Recipe, Settings
+from edgefer.export.recipes.recipe import Recipe
 from edgefer.export.recipes.registry import find_recipe
-from edgefer.export.recipes.training import check_classes
-from edgefer.export.settings import parse_settings
+from edgefer.export.settings import (
+    DataSettings,
+    RecipeSettings,
+    SplitSettings,
+    key_of,
+    refuse_unknown,
+)
 
 log = logging.getLogger(__name__)
 
 _ROW_KEYS = ("accuracy", "accuracy_interval", "mean_recall", "per_class", "notes")
+_COMMON_KEYS = {*SplitSettings.parsers(), *DataSettings.parsers()}
 
 
 @dataclass(frozen=True)
 class _Entry:
     name: str
-    user: Recipe | Model
-    settings: Settings
+    candidate: Recipe[Any] | Model
+    settings: RecipeSettings
 
 
 def compare(
@@ -48,47 +54,44 @@ def compare(
     exclude: Sequence[str] = (),
 ) -> dict[str, Any]:
     """A name is a model, a recipe, or RECIPE:KEY=VALUE:... One that fails is named and skipped."""
-    entries = _entries(names, assignments)
-    common = parse_settings(filter(_is_common, assignments), EVALUATION_SETTINGS)
+    entries, skipped = _entries(names, assignments)
+    data_settings = DataSettings.parse(assignments)
+    split_settings = SplitSettings.parse(assignments)
+    recipes = [entry.candidate for entry in entries if isinstance(entry.candidate, Recipe)]
     # A dataset's landmark files may cover other samples than its pictures do.
-    allow_files = all(isinstance(e.user, Recipe) and not e.user.reads_pixels for e in entries)
-    dataset = Preparation(None, data, common, exclude, allow_files=allow_files).dataset
-    check_classes(dataset)
-    outcomes, skipped = {}, {}
-    if (
-        split
-        or common["test"]
-        or common["holdout"]
-        or any(isinstance(e.user, Recipe) for e in entries)
-    ):
-        folds = make_split(dataset, split, common)
+    allow_files = len(recipes) == len(entries) and not any(r.reads_pixels for r in recipes)
+    dataset = Preparation(None, data, data_settings, exclude, allow_files=allow_files).dataset
+    dataset.check_classes()
+    if recipes or split or split_settings.test or split_settings.holdout:
+        folds = make_split(dataset, split, split_settings)
     else:
         folds = Split("none", [([], list(range(len(dataset.samples))))])
+    outcomes = {}
     for entry in entries:
         log.info("scoring %s", entry.name)
         try:
             preparation = Preparation(
-                entry.user, data, entry.settings, exclude, allow_files=allow_files
+                entry.candidate, data, data_settings, exclude, allow_files=allow_files
             )
-            if isinstance(entry.user, Model):
-                outcome = score_model(entry.user, preparation, folds.tested)
+            if isinstance(entry.candidate, Model):
+                outcome = score_model(entry.candidate, preparation, folds.tested)
                 outcome.notes.append("Scored as it is, which flatters it if it learned from these.")
             else:
-                outcome = cross_validate(entry.user, entry.settings, preparation, folds)
-            outcomes[entry.name] = _row(entry, outcome, outcome.report(entry.name, dataset, {}))
+                outcome = cross_validate(entry.candidate, entry.settings, preparation, folds)
+            outcomes[entry.name] = _row(entry.name, outcome, dataset, data_settings)
         except EdgeferError as error:
             log.warning("skipped %s: %s", entry.name, error)
             skipped[entry.name] = str(error)
     if not outcomes:
         raise DatasetError(f"none of them can use {data}")
     ranked = sorted(outcomes.values(), key=lambda pair: -pair[0]["accuracy"])
-    chances = paired_tests([is_right for _, is_right in ranked])
+    p_values = paired_tests([is_right for _, is_right in ranked])
     return {
         "data": dataset.layout,
         "samples": len(folds.tested),
         **folds.protocol,
         "best": ranked[0][0]["name"],
-        "results": [row | {"p_value": p} for (row, _), p in zip(ranked, chances, strict=True)],
+        "results": [row | {"p_value": p} for (row, _), p in zip(ranked, p_values, strict=True)],
         "skipped": skipped,
     }
 
@@ -108,34 +111,45 @@ def paired_tests(is_right: Sequence[Sequence[bool]]) -> list[float | None]:
 
 
 def _row(
-    entry: _Entry, outcome: Outcome, report: dict[str, Any]
+    name: str, outcome: Outcome, dataset: Dataset, settings: DataSettings
 ) -> tuple[dict[str, Any], list[bool]]:
-    row = {"name": entry.name, **{key: report[key] for key in _ROW_KEYS}}
-    row |= {"unusable": len(report["unusable"]), **costs(outcome.artifact, entry.settings)}
+    """A row of the comparison, and for each tested sample whether the guess was right."""
+    report = outcome.report(name, dataset, {})
+    row = {"name": name, **{key: report[key] for key in _ROW_KEYS}}
+    row |= {"unusable": len(report["unusable"]), **costs(outcome.artifact, settings)}
     pairs = zip(outcome.examples, outcome.guesses, strict=True)
     return row, [example.sample.label == guess for example, guess in pairs]
 
 
-def _key(assignment: str) -> str:
-    return assignment.partition("=")[0].strip().lower()
+def _entries(
+    names: Sequence[str], assignments: Sequence[str]
+) -> tuple[list[_Entry], dict[str, str]]:
+    """Check every name and setting before any work starts.
 
-
-def _is_common(assignment: str) -> bool:
-    return _key(assignment) in EVALUATION_SETTINGS
-
-
-def _entries(names: Sequence[str], assignments: Sequence[str]) -> list[_Entry]:
-    """`--set` goes to each that has the setting. All is checked before any work starts."""
-    entries, unused = [], {_key(assignment) for assignment in assignments}
+    Returns what can be compared, and for each recipe whose extra is not installed, the reason.
+    """
+    entries = []
+    skipped = {}
+    unused = set(map(key_of, assignments)) - _COMMON_KEYS
     for name in dict.fromkeys(names):
         first, *own = [name] if Path(name).is_file() else re.split(r":(?=\s*\w+\s*=)", name)
-        user = find_recipe(first) if is_recipe(first) else trained_model(first)
-        if shared := next(filter(_is_common, own), None):
-            raise UsageError(f"{_key(shared)} must be the same for all", hint="give it with --set")
-        known = {**(user.settings if isinstance(user, Recipe) else {}), **EVALUATION_SETTINGS}
-        wanted = [assignment for assignment in assignments if _key(assignment) in known]
-        entries.append(_Entry(name, user, parse_settings([*wanted, *own], known)))
-        unused -= known.keys()
-    if unused:
+        if shared := _COMMON_KEYS.intersection(map(key_of, own)):
+            raise UsageError(f"{min(shared)} must be the same for all", hint="give it with --set")
+        if not is_recipe(first):
+            refuse_unknown(own, SplitSettings, DataSettings)
+            entries.append(_Entry(name, trained_model(first), RecipeSettings()))
+            continue
+        try:
+            recipe = find_recipe(first)
+        except UsageError:
+            raise
+        except EdgeferError as error:
+            log.warning("skipped %s: %s", name, error)
+            skipped[name] = str(error)
+            continue
+        refuse_unknown(own, recipe.settings_type)
+        entries.append(_Entry(name, recipe, recipe.settings_type.parse([*assignments, *own])))
+        unused -= recipe.settings_type.parsers().keys()
+    if unused and not skipped:
         raise UsageError(f"none of these recipes has a setting {min(unused)}")
-    return entries
+    return entries, skipped

@@ -22,7 +22,7 @@ def print_comparison(report: dict[str, Any]) -> None:
             printable(row["name"]),
             f"{row['accuracy']:.1%}",
             f"{low:.0%} to {high:.0%}",
-            _chance(row["p_value"]),
+            _p_value_cell(row["p_value"]),
             *(f"{recall:.0%}" for recall in recalls),
             f"{row['latency_ms']:.2f}",
             f"{row['bytes'] / 1000:,.0f}",
@@ -38,7 +38,7 @@ def print_comparison(report: dict[str, Any]) -> None:
     print_page([protocol(report)], [table], notes)
 
 
-def _chance(p_value: float | None) -> str:
+def _p_value_cell(p_value: float | None) -> str:
     if p_value is None:
         return "best"
     return ("<0.001" if p_value < 0.001 else f"{p_value:.3f}") + "*" * (p_value < SIGNIFICANT)

@@ -13,16 +13,18 @@ from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.edge.pipeline.classify import classify
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.opening import DEMO_CLIP, frames
-from edgefer.export.recipes.recipe import Settings
+from edgefer.export.settings import DataSettings
 
 REPEATS = 5
 ENOUGH_MS = 2000
 
 
-def costs(artifact: Artifact, settings: Settings) -> dict[str, Any]:
-    """`latency_ms` is `total_ms` over the clip's frames: all work for a frame, on one core."""
-    front_end = {"detector": settings["detector"], "landmarker": settings["landmarker"] or EMBEDDED}
-    recognizer = Recognizer(artifact, 1, for_timing=True, **front_end)
+def costs(artifact: Artifact, settings: DataSettings) -> dict[str, Any]:
+    """`latency_ms` is the time for one frame on one core: `total_ms` divided by the frames."""
+    landmarker = settings.landmarker or EMBEDDED
+    recognizer = Recognizer(
+        artifact, 1, for_timing=True, detector=settings.detector, landmarker=landmarker
+    )
     with frames(DEMO_CLIP) as source:
         clip = list(itertools.islice(source, recognizer.model.clip_frames))
     times_ms: list[float] = []
@@ -51,5 +53,7 @@ def parameter_count(artifact: Artifact) -> int:
 
 def _onnx_parameters(content: bytes) -> int:
     tensors = onnx.load_from_string(content).graph.initializer
-    helpers = ("scale", "zero_point")
-    return sum(math.prod(tensor.dims) for tensor in tensors if not tensor.name.endswith(helpers))
+    quantization_parts = ("scale", "zero_point")
+    return sum(
+        math.prod(tensor.dims) for tensor in tensors if not tensor.name.endswith(quantization_parts)
+    )

@@ -19,19 +19,16 @@ from edgefer.export.evaluation.splits import Split, embedded_notes, make_split
 from edgefer.export.features.extraction import Example
 from edgefer.export.features.preparation import Preparation
 from edgefer.export.progress import in_parallel
-from edgefer.export.recipes.recipe import Recipe, Scorer, Settings
+from edgefer.export.recipes.recipe import Recipe, Scorer
 from edgefer.export.recipes.registry import RECIPES, find_recipe
-from edgefer.export.recipes.training import check_classes, fingerprint
-from edgefer.export.settings import DATA_SETTINGS, SEED, SPLIT_SETTINGS, parse_settings
+from edgefer.export.settings import DataSettings, RecipeSettings, SplitSettings, refuse_unknown
 
 log = logging.getLogger(__name__)
-
-EVALUATION_SETTINGS = {**SEED, **SPLIT_SETTINGS, **DATA_SETTINGS}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The tested examples and their guesses; the model, or the first fold's; further figures."""
+    """The tested examples and their guesses. For a recipe, `artifact` is the first fold's."""
 
     examples: list[Example]
     guesses: list[str | None]
@@ -68,29 +65,33 @@ def evaluate(
     """The report for a recipe or a model. A sample without a usable face counts as a miss."""
     if is_recipe(what):
         recipe = find_recipe(what)
-        settings = parse_settings(assignments, {**recipe.settings, **EVALUATION_SETTINGS})
-        preparation = Preparation(recipe, data, settings, exclude)
-        check_classes(preparation.dataset)
-        folds = make_split(preparation.dataset, split, settings)
+        refuse_unknown(assignments, recipe.settings_type, SplitSettings, DataSettings)
+        settings = recipe.settings_type.parse(assignments)
+        preparation = Preparation(recipe, data, DataSettings.parse(assignments), exclude)
+        preparation.dataset.check_classes()
+        folds = make_split(preparation.dataset, split, SplitSettings.parse(assignments))
         outcome = cross_validate(recipe, settings, preparation, folds)
         return outcome.report(what, preparation.dataset, folds.protocol)
     if split:
         raise UsageError(
             "--split is for recipes", hint=f"{what} is trained already, and is scored on all"
         )
-    settings, model = parse_settings(assignments, DATA_SETTINGS), trained_model(what)
-    preparation = Preparation(model, data, settings, exclude)
+    refuse_unknown(assignments, DataSettings)
+    model = trained_model(what)
+    preparation = Preparation(model, data, DataSettings.parse(assignments), exclude)
     outcome = score_model(model, preparation, range(len(preparation.dataset.samples)))
     return outcome.report(what, preparation.dataset, {"split": "none"})
 
 
 def trained_model(name: str) -> Model:
-    """On the engine that `run` would use."""
+    """Load a model on the engine that `run` would use."""
     return load_model(load_artifact(name), choose_engine(threads=1))
 
 
 def score_model(model: Model, preparation: Preparation, tested: Sequence[int]) -> Outcome:
-    artifact, dataset, notes = model.artifact, preparation.dataset, []
+    artifact = model.artifact
+    dataset = preparation.dataset
+    notes = []
     check_landmarker(artifact, preparation.landmarker_kind)
     if unknown := sorted(set(dataset.labels) - set(model.labels)):
         if unknown == dataset.labels:
@@ -98,7 +99,7 @@ def score_model(model: Model, preparation: Preparation, tested: Sequence[int]) -
                 f"{artifact.name} has none of the data's labels: {', '.join(unknown)}"
             )
         notes.append(f"The model has no label {', '.join(unknown)}; those samples count as misses.")
-    if artifact.card.get("data_fingerprint") == fingerprint(dataset.samples):
+    if artifact.card.get("data_fingerprint") == dataset.fingerprint():
         notes.append("The model was trained on these very samples; evaluate its recipe instead.")
     if len(parts := sorted({dataset.samples[index].part or "" for index in tested} - {""})) > 1:
         notes.append(f"All of {', '.join(parts)} are scored; --set part=NAME chooses one.")
@@ -109,7 +110,7 @@ def score_model(model: Model, preparation: Preparation, tested: Sequence[int]) -
 
 
 def cross_validate(
-    recipe: Recipe, settings: Settings, preparation: Preparation, split: Split
+    recipe: Recipe[Any], settings: RecipeSettings, preparation: Preparation, split: Split
 ) -> Outcome:
     encoder = recipe.encoder(settings)
     examples = preparation.examples(encoder, sorted({*split.folds[0][0], *split.tested}))
@@ -125,8 +126,9 @@ def cross_validate(
             raise DatasetError(
                 "a fold has fewer than two usable classes to learn from", hint="add clips"
             )
-        artifact, tested = recipe.fit(usable, settings, encoder), [examples[i] for i in fold[1]]
+        artifact = recipe.fit(usable, settings, encoder)
         artifact = replace(artifact, landmarker=preparation.landmarker_kind)
+        tested = [examples[index] for index in fold[1]]
         guessed.update(
             zip(fold[1], _guesses(recipe.scorer(artifact), artifact, tested), strict=True)
         )

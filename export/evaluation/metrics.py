@@ -11,25 +11,28 @@ NO_LABEL = "(none)"
 
 def summarize(truths: Sequence[str], guesses: Sequence[str | None]) -> dict[str, Any]:
     """`confusion` has a row for each of `labels`, and a column for each of `guessed_labels`."""
-    labels, named = sorted(set(truths)), [guess or NO_LABEL for guess in guesses]
+    labels = sorted(set(truths))
+    named = [guess or NO_LABEL for guess in guesses]
     columns = labels + sorted(set(named) - set(labels), key=lambda name: (name == NO_LABEL, name))
     confusion = np.zeros((len(labels), len(columns)), int)
     for truth, guess in zip(truths, named, strict=True):
         confusion[labels.index(truth), columns.index(guess)] += 1
-    total, right = len(truths), int(confusion.trace())
+    total = len(truths)
+    right = int(confusion.trace())
     per_class = {}
     for place, label in enumerate(labels):
-        hits, shown = int(confusion[place, place]), int(confusion[place].sum())
-        called = int(confusion[:, place].sum())
-        rejections = total - shown - called + hits
-        spread = (called * shown * (total - shown) * (total - called)) ** 0.5
+        true_positives = int(confusion[place, place])
+        actual = int(confusion[place].sum())
+        predicted = int(confusion[:, place].sum())
+        true_negatives = total - actual - predicted + true_positives
+        mcc_denominator = (predicted * actual * (total - actual) * (total - predicted)) ** 0.5
         per_class[label] = {
-            "samples": shown,
-            "precision": share(hits, called),
-            "recall": share(hits, shown),
-            "f1": share(2 * hits, shown + called),
-            "specificity": share(rejections, total - shown),
-            "mcc": share(hits * total - shown * called, spread),
+            "samples": actual,
+            "precision": _ratio(true_positives, predicted),
+            "recall": _ratio(true_positives, actual),
+            "f1": _ratio(2 * true_positives, actual + predicted),
+            "specificity": _ratio(true_negatives, total - actual),
+            "mcc": _ratio(true_positives * total - actual * predicted, mcc_denominator),
         }
     return {
         "accuracy": right / total,
@@ -45,5 +48,5 @@ def summarize(truths: Sequence[str], guesses: Sequence[str | None]) -> dict[str,
     }
 
 
-def share(part: float, whole: float) -> float:
+def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0

@@ -8,7 +8,7 @@ from edgefer.edge.core.errors import DatasetError, UsageError
 from edgefer.export.classical.folds import make_folds
 from edgefer.export.datasets import fer2013
 from edgefer.export.datasets.dataset import Dataset
-from edgefer.export.recipes.recipe import Settings
+from edgefer.export.settings import SplitSettings
 
 FOLDS = 10
 HOLDOUT_PIECES = 20
@@ -31,28 +31,28 @@ class Split:
         return {"split": self.kind, "folds": len(self.folds), "notes": list(self.notes)}
 
 
-def make_split(dataset: Dataset, kind: str | None, settings: Settings) -> Split:
-    """By subject where subjects are known, and FER-2013 by its own parts; unless told otherwise."""
-    if settings["test"]:
-        if kind or settings["holdout"]:
+def make_split(dataset: Dataset, kind: str | None, settings: SplitSettings) -> Split:
+    """By default, split by subject where subjects are known, and FER-2013 by its own parts."""
+    if settings.test:
+        if kind or settings.holdout:
             raise UsageError(
                 "--set test= is a split of its own", hint="leave out --split and holdout"
             )
-        return _own_parts(dataset, settings["test"].lower())
+        return _own_parts(dataset, settings.test.lower())
     notes = embedded_notes(dataset, range(len(dataset.samples)))
-    is_chosen = kind or settings["holdout"] or settings["folds"]
+    is_chosen = kind or settings.holdout or settings.folds
     if notes and not is_chosen and any(s.part == fer2013.TEST for s in dataset.samples):
         return _own_parts(dataset, fer2013.TEST)
     if not dataset.knows_subjects:
         unknown = sum(sample.subject is None for sample in dataset.samples)
         lack = f"The subject of {unknown} of {len(dataset.samples)} samples is unknown"
         if kind == "subject":
-            raise DatasetError(f"{lack}", hint="add subjects, or use --split stratified")
+            raise DatasetError(lack, hint="add subjects, or use --split stratified")
         notes.append(f"{lack}, so one person may be on both sides of the split.")
     kind = kind or ("subject" if dataset.knows_subjects else "stratified")
-    share = settings["holdout"]
-    pieces = HOLDOUT_PIECES if share else settings["folds"] or FOLDS
-    folds = _folds(dataset, kind, pieces, settings["seed"])
+    share = settings.holdout
+    pieces = HOLDOUT_PIECES if share else settings.folds or FOLDS
+    folds = _folds(dataset, kind, pieces, settings.seed)
     if share:
         count = min(max(round(share * len(folds)), 1), len(folds) - 1)
         train, test = (
@@ -72,7 +72,7 @@ def embedded_notes(dataset: Dataset, tested: Iterable[int]) -> list[str]:
 
 
 def _own_parts(dataset: Dataset, tested: str) -> Split:
-    dataset.in_part(tested)  # refuses an unknown name
+    dataset.in_part(tested)  # This refuses an unknown name.
     learned = dataset.training_part
     if learned in (None, tested):
         raise UsageError(f"--set test={tested} needs another part, named train or training")

@@ -69,7 +69,7 @@ def figure_for(path: Path, inches: tuple[float, float], title: str) -> Iterator[
     import matplotlib
     from matplotlib.figure import Figure
 
-    with matplotlib.rc_context({"text.parse_math": False}):  # a label may hold dollar signs
+    with matplotlib.rc_context({"text.parse_math": False}):  # A label may hold dollar signs.
         figure = Figure(inches, layout="constrained")
         figure.suptitle(title, fontsize=10)
         yield figure

@@ -1,7 +1,6 @@
-"""From samples to the features of their faces: in parallel, and remembered between runs."""
+"""From samples to the features of their faces: in parallel, and cached between runs."""
 
 import contextlib
-import hashlib
 import io
 import threading
 import zipfile
@@ -12,10 +11,9 @@ from typing import Protocol
 
 import numpy as np
 
-from edgefer.edge.artifact import Artifact, artifact_path
+from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array
-from edgefer.edge.core.errors import OutputError, SourceError
-from edgefer.edge.core.files import user_folder, write_atomically
+from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
 from edgefer.edge.engines.engine import Engine
@@ -27,6 +25,7 @@ from edgefer.edge.faces.subject import SubjectGatherer
 from edgefer.edge.models.model import Model
 from edgefer.edge.pipeline.classify import NO_FACE
 from edgefer.edge.sources.opening import files_behind, open_clip
+from edgefer.export import cache
 from edgefer.export.datasets.dataset import Sample
 from edgefer.export.progress import in_parallel
 
@@ -48,7 +47,7 @@ def labels_and_groups(examples: Sequence[Example]) -> tuple[Array, Array, Array]
 
 
 class Encoder(Protocol):
-    """The part of a model that reads pixels. Its artifact and engine settle what it makes."""
+    """The part of a model that turns pixels into features, as its artifact describes it."""
 
     artifact: Artifact
     keeps_pictures: bool
@@ -68,54 +67,53 @@ class Extractor:
     def __init__(
         self, detector: str = EMBEDDED, landmarker: str = EMBEDDED, encoder: Encoder | None = None
     ) -> None:
-        self._choices, self._local = (detector, landmarker), threading.local()
+        self._choices = detector, landmarker
         self._encoder = encoder
-        named = [file for choice in self._choices if (file := split_choice(choice)[1])]
-        embedded = [artifact_path(part) for part in ("detector", "landmarker")]
-        self._fingerprint = hashlib.sha256(
-            repr((self._choices, _stamps(named + embedded))).encode()
+        self._per_thread = threading.local()
+        files = [file for choice in self._choices if (file := split_choice(choice)[1])]
+        self._cache_key = (
+            self._choices,
+            _file_stamps(files),
+            encoder and encoder.artifact.digest(),
+            # A recipe's encoder always runs in int8, but a model may run on any engine.
+            isinstance(encoder, Model) and encoder.engine,
         )
-        if encoder:
-            self._fingerprint.update(encoder.artifact.digest().encode())
-        if isinstance(encoder, Model):  # a recipe's encoder always runs in int8
-            self._fingerprint.update(repr(encoder.engine).encode())
 
     def extract(self, samples: Sequence[Sample]) -> list[Example]:
-        return in_parallel(self._example, samples, "Finding faces")
+        examples = in_parallel(self._example, samples, "Finding faces")
+        cache.prune()
+        return examples
 
     def _finder(self) -> FaceFinder:
-        if not hasattr(self._local, "finder"):
-            self._local.finder = build_finder(Engine(), DEFAULT_MAX_FACES, *self._choices)
-        finder: FaceFinder = self._local.finder
+        if not hasattr(self._per_thread, "finder"):
+            self._per_thread.finder = build_finder(Engine(), DEFAULT_MAX_FACES, *self._choices)
+        finder: FaceFinder = self._per_thread.finder
         return finder
 
     def _example(self, sample: Sample) -> Example:
         try:
             if sample.landmark_files:
                 features, times_s = _read_landmark_files(sample.landmark_files)
-            elif sample.pixels is not None:  # quicker to redo than to read back
+            elif sample.pixels is not None:  # Computing these is quicker than reading them back.
                 features, times_s = self._gather([Frame(sample.pixels, "", 0, 0.0)], sample)
             elif self._encoder and self._encoder.keeps_pictures:
                 features, times_s = self._from_file(sample)
             else:
-                features, times_s = self._remembered(sample)
+                features, times_s = self._cached(sample)
         except SourceError as error:
             return Example(sample, np.empty(0), np.empty(0), str(error))
         problem = None if len(times_s) else f"{sample.path}: {NO_FACE}"
         return Example(sample, features, times_s, problem)
 
-    def _remembered(self, sample: Sample) -> tuple[Array, Array]:
-        key = self._fingerprint.copy()
-        key.update(repr((sample.cropped, _stamps(files_behind(str(sample.path))))).encode())
-        entry = user_folder("cache") / "faces" / f"{key.hexdigest()[:32]}.npz"
+    def _cached(self, sample: Sample) -> tuple[Array, Array]:
+        stamps = _file_stamps(files_behind(str(sample.path)))
+        entry = cache.entry_path("faces", self._cache_key, sample.cropped, stamps)
         with contextlib.suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
             stored = np.load(io.BytesIO(entry.read_bytes()))
             return stored["features"], stored["times_s"]
         features, times_s = self._from_file(sample)
         np.savez(content := io.BytesIO(), features=features, times_s=times_s)
-        with contextlib.suppress(OSError, OutputError):  # without a cache it is only slower
-            entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(entry, content.getvalue())
+        cache.store(entry, content.getvalue())
         return features, times_s
 
     def _from_file(self, sample: Sample) -> tuple[Array, Array]:
@@ -133,8 +131,8 @@ class Extractor:
         return features, times_s
 
 
-def _stamps(paths: list[Path]) -> list[object]:
-    """What changes when a file does."""
+def _file_stamps(paths: list[Path]) -> list[object]:
+    """Each file's path, size and modification time."""
     try:
         return [(str(p.resolve()), (status := p.stat()).st_size, status.st_mtime_ns) for p in paths]
     except OSError as error:

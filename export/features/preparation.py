@@ -2,10 +2,10 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.engines.engine import Engine
@@ -15,40 +15,47 @@ from edgefer.export.datasets import ckplus
 from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.features.extraction import Encoder, Example, Extractor
-from edgefer.export.recipes.recipe import Recipe
+from edgefer.export.settings import DataSettings
 
 log = logging.getLogger(__name__)
 
 
+class Consumer(Protocol):
+    """The recipe or model that the examples are for."""
+
+    reads_pixels: bool
+    needs_movement: bool
+
+
 class Preparation:
-    """Making one is quick, and refuses what cannot work; `examples` does the long work."""
+    """The constructor quickly refuses data that cannot work. `examples` does the slow part."""
 
     def __init__(
         self,
-        user: Recipe | Model | None,
+        consumer: Consumer | None,
         data: Path,
-        settings: Mapping[str, Any],
+        settings: DataSettings,
         exclude: Sequence[str],
         *,
         allow_files: bool = True,
     ) -> None:
-        """A dataset's landmark files serve if no pixels are needed and no landmarker is named.
+        """A dataset's landmark files are used unless pixels are needed or a landmarker is named.
 
-        Without a `user`, the dataset is only read.
+        Without a `consumer`, the dataset is only read.
         """
-        landmarker = settings["landmarker"]
-        self._front_end = settings["detector"], landmarker or EMBEDDED
+        landmarker = settings.landmarker
+        self._front_end = settings.detector, landmarker or EMBEDDED
         kind = build_finder(Engine(), 1, *self._front_end).landmarker.kind
-        wants_files = allow_files and not ((user and user.reads_pixels) or landmarker)
-        if isinstance(user, Model):
-            wants_files &= user.artifact.accepts(ckplus.LANDMARKER)
+        wants_files = allow_files and not ((consumer and consumer.reads_pixels) or landmarker)
+        if isinstance(consumer, Model):
+            wants_files &= consumer.artifact.accepts(ckplus.LANDMARKER)
         dataset = read_dataset(data, landmark_files=wants_files)
-        if settings["part"]:
-            dataset = dataset.in_part(settings["part"])
-        if settings["cropped"] == "yes":
+        if settings.part:
+            dataset = dataset.in_part(settings.part)
+        if settings.cropped:
             dataset = replace(dataset, samples=[replace(s, cropped=True) for s in dataset.samples])
         self.dataset: Dataset = dataset.without(exclude)
-        self._needs_movement = bool(user and user.needs_movement)
+        self._needs_movement = bool(consumer and consumer.needs_movement)
         if self._needs_movement and all(sample.is_photo for sample in self.dataset.samples):
             raise DatasetError(
                 f"{data} holds photos, and this recipe reads movement", hint="give it clips"
@@ -57,7 +64,7 @@ class Preparation:
         self.landmarker_kind = ckplus.LANDMARKER if has_files else kind
 
     def examples(self, encoder: Encoder | None, wanted: Sequence[int]) -> dict[int, Example]:
-        """The samples at the `wanted` positions, by position."""
+        """Find the faces of the samples at the `wanted` positions. The keys are those positions."""
         dataset = self.dataset
         counts = ", ".join(f"{count} {label}" for label, count in sorted(dataset.counts.items()))
         log.info("%s: %s", dataset.layout, counts)

@@ -1,7 +1,8 @@
 """`geometry-svm`, `-knn`, `-tree` and `-mlp`: distances between landmarks, ranked by trees."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -16,44 +17,51 @@ from edgefer.edge.models.sequence.selected_distances import pair_features
 from edgefer.export.classical.heads import make_classifier
 from edgefer.export.classical.selection import Selection, select_and_fit
 from edgefer.export.features.extraction import Encoder, Example, labels_and_groups
-from edgefer.export.recipes.recipe import Recipe, Settings, check_parity
+from edgefer.export.recipes.recipe import Recipe, check_parity
 from edgefer.export.recipes.sequences import clip_ends, movement_arrays
-from edgefer.export.settings import COST, VARIANT, Setting
+from edgefer.export.settings import SVM_COST, Number, RecipeSettings, by_variant
 from edgefer.kernels import all_pairs
 
-SHARES = {"default": (0.05, 0.08, 0.15), "paper": (0.05, 0.1, 0.163, 0.29)}
-COSTS = {"default": 0.1, "paper": 1.0}
 PARITY_CLIPS = 100
 PAIRS = all_pairs()
-SETTINGS = VARIANT | {"features": Setting(None, bounds=(1, 3 * len(PAIRS)))}
 
 
 @dataclass(frozen=True)
-class GeometryRecipe(Recipe):
-    name: str
-    head: str
-    settings: Mapping[str, Setting] = field(default_factory=lambda: SETTINGS)
+class GeometrySettings(RecipeSettings):
+    features: Annotated[int | None, Number(1, 3 * len(PAIRS))] = None
+    """How many features to keep. Without it, the best of `shares` is chosen."""
+    shares: tuple[float, ...] = by_variant((0.05, 0.08, 0.15), paper=(0.05, 0.1, 0.163, 0.29))
+    cost: float = 1.0
+
+
+@dataclass(frozen=True)
+class GeometrySvmSettings(GeometrySettings):
+    cost: Annotated[float, SVM_COST] = by_variant(0.1, paper=1.0)
+
+
+class GeometryRecipe(Recipe[GeometrySettings]):
+    settings_type = GeometrySettings
     needs_movement = True
     reads_pixels = False
+    head: str
 
     def fit(
         self,
         examples: Sequence[Example],
-        settings: Settings,
+        settings: GeometrySettings,
         encoder: Encoder | None = None,
     ) -> Artifact:
-        variant, seed = settings["variant"], settings["seed"]
+        variant = settings.variant
         names, labels, groups = labels_and_groups(examples)
         clips = [example.features for example in examples]
-        if variant == "default":
+        if not settings.as_paper:
             clips += [mirror_landmarks(clip) for clip in clips]
             labels, groups = np.tile(labels, 2), np.tile(groups, 2)
         movement = movement_arrays(*clip_ends(map(upright_shape, clips)), names[labels])
         gauge = MovementGauge(movement["rest_shape"])
         features = _all_features(variant, gauge, clips)
         width = features.shape[1]
-        counts = [settings["features"]] if settings["features"] else None
-        cost = settings.get("cost") or COSTS[variant]
+        counts = [settings.features] if settings.features else None
         selection = select_and_fit(
             features,
             labels,
@@ -61,10 +69,10 @@ class GeometryRecipe(Recipe):
             names=names,
             kind=self.head,
             make=lambda: make_classifier(
-                self.head, as_paper=variant == "paper", cost=cost, seed=seed
+                self.head, as_paper=settings.as_paper, cost=settings.cost, seed=settings.seed
             ),
-            counts=counts or [round(share * width) for share in SHARES[variant]],
-            seed=seed,
+            counts=counts or [round(share * width) for share in settings.shares],
+            seed=settings.seed,
         )
         per_pair = width // len(PAIRS)
         used, places = np.unique(selection.columns // per_pair, return_inverse=True)
@@ -89,6 +97,23 @@ class GeometryRecipe(Recipe):
         return artifact
 
 
+class GeometrySvm(GeometryRecipe):
+    settings_type = GeometrySvmSettings
+    head = "linear"
+
+
+class GeometryKnn(GeometryRecipe):
+    head = "knn"
+
+
+class GeometryTree(GeometryRecipe):
+    head = "tree"
+
+
+class GeometryMlp(GeometryRecipe):
+    head = "mlp"
+
+
 def _all_features(variant: str, gauge: MovementGauge, clips: Sequence[Points]) -> Array:
     return np.stack(
         [pair_features(variant, c, gauge.ends(upright_shape(c)), PAIRS).ravel() for c in clips]
@@ -98,8 +123,9 @@ def _all_features(variant: str, gauge: MovementGauge, clips: Sequence[Points]) -
 def _check_parity(
     artifact: Artifact, selection: Selection, gauge: MovementGauge, clips: Sequence[Points]
 ) -> str:
-    """Compare the artifact with scikit-learn on jittered clips; stored ones always match."""
-    rng, model = np.random.default_rng(0), load_model(artifact, Engine())
+    """Compare with scikit-learn on jittered clips. Training clips would match trivially."""
+    rng = np.random.default_rng(0)
+    model = load_model(artifact, Engine())
     model.skips_rest = False
     jittered = []
     for index in rng.integers(len(clips), size=PARITY_CLIPS):
@@ -109,11 +135,3 @@ def _check_parity(
     expected = selection.fitted.predict(features[:, selection.columns])
     scores = [model.score_clip(clip, np.arange(len(clip))) for clip in jittered]
     return check_parity(scores, expected)
-
-
-RECIPES = (
-    GeometryRecipe("geometry-svm", "linear", SETTINGS | COST),
-    GeometryRecipe("geometry-knn", "knn"),
-    GeometryRecipe("geometry-tree", "tree"),
-    GeometryRecipe("geometry-mlp", "mlp"),
-)

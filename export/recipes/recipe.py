@@ -1,8 +1,8 @@
 """What training and evaluation need from a recipe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,27 +12,31 @@ from edgefer.edge.core.errors import ModelError
 from edgefer.edge.engines.engine import INT8
 from edgefer.edge.models.loading import load_model
 from edgefer.export.features.extraction import Encoder, Example
-from edgefer.export.settings import Setting
+from edgefer.export.settings import RecipeSettings
 
-Settings: TypeAlias = Mapping[str, Any]
 Scorer: TypeAlias = Callable[[Example], Array | None]
+SettingsType = TypeVar("SettingsType", bound=RecipeSettings)
 PARITY_SHARE = 0.97
 NEAR_TIE = 0.05
 
 
-class Recipe(ABC):
-    name: str
-    settings: Mapping[str, Setting]
+class Recipe(ABC, Generic[SettingsType]):
+    """A way to train a model. To add one, subclass this and add a line to `registry.py`."""
+
+    settings_type: type[SettingsType]
     needs_movement = False
     reads_pixels = True
 
-    def encoder(self, settings: Settings, *, pretrained: bool = True) -> Encoder | None:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def encoder(self, settings: SettingsType) -> Encoder | None:
         """What turns a clip into an example's features; None if they are its landmarks."""
         return None
 
     @abstractmethod
     def fit(
-        self, examples: Sequence[Example], settings: Settings, encoder: Encoder | None
+        self, examples: Sequence[Example], settings: SettingsType, encoder: Encoder | None
     ) -> Artifact:
         """Learn from examples that all have a face, and check the artifact against what was fitted.
 
@@ -40,28 +44,28 @@ class Recipe(ABC):
         """
 
     def scorer(self, artifact: Artifact) -> Scorer:
-        """How a fitted artifact scores an example. Those are computed in int8, so it is too."""
+        """A function that scores examples with a fitted artifact; in int8, like the encoder."""
         model = load_model(artifact, INT8)
         return lambda example: model.score_summary(example.features, example.times_s)
 
     def counts(self, artifact: Artifact, tested: Sequence[Example]) -> dict[str, Array]:
-        """For a recipe with an evaluation of its own: what one fold adds to it."""
+        """One fold's raw counts, for a recipe that adds figures of its own to the report."""
         return {}
 
     def figures(self, counts: Sequence[dict[str, Array]]) -> dict[str, Any]:
-        """That evaluation's part of the report, from the `counts` of all folds."""
+        """Those figures, from the `counts` of all folds."""
         return {}
 
-    def uses_all_cores(self, settings: Settings) -> bool:
-        """If one fit does, the folds take turns."""
+    def uses_all_cores(self, settings: SettingsType) -> bool:
+        """Whether one fit does so. Then the folds run one after another."""
         return False
 
 
 def check_parity(scores: Sequence[Array | None], expected: Array) -> str:
-    """Refuse scores that do not give the fitted model's labels; else say so, for the card.
+    """Refuse an artifact whose `scores` disagree with the fitted model. Returns the card's line.
 
-    `expected` is the fitted model's label numbers or, better, its scores: then a near tie that
-    falls the other way is not held against the export.
+    `expected` is the fitted model's label numbers or, better, its scores. With scores, a near tie
+    that the artifact decides the other way does not count as a disagreement.
     """
     if expected.ndim == 1:
         expected = np.equal.outer(expected, np.arange(max(len(s) for s in scores if s is not None)))

@@ -1,25 +1,41 @@
-"""All recipes, by name."""
+"""The list of recipes. A recipe's module is imported only when it is used, so `--help` is fast."""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
 from edgefer.edge.core.errors import UsageError
-from edgefer.export.recipes import geometry, texture
-from edgefer.export.recipes.bilstm import recipe as bilstm
-from edgefer.export.recipes.cnn import recipe as cnn
-from edgefer.export.recipes.fusion import recipe as fusion
-from edgefer.export.recipes.recipe import Recipe
-from edgefer.export.recipes.siamese import recipe as siamese
+from edgefer.edge.core.extras import needs_extra
 
-_ALL: tuple[Recipe, ...] = (
-    *geometry.RECIPES,
-    *fusion.RECIPES,
-    bilstm.BiLstmRecipe(),
-    siamese.SiameseRecipe(),
-    *texture.RECIPES,
-    cnn.CnnRecipe(),
-)
-RECIPES = {recipe.name: recipe for recipe in _ALL}
+if TYPE_CHECKING:
+    from edgefer.export.recipes.recipe import Recipe
+
+CLIP_RECIPES = {
+    "geometry-svm": "geometry:GeometrySvm",
+    "geometry-knn": "geometry:GeometryKnn",
+    "geometry-tree": "geometry:GeometryTree",
+    "geometry-mlp": "geometry:GeometryMlp",
+    "hoghof-svm": "fusion.recipe:HogHofSvm",
+    "vgg-lstm": "fusion.recipe:VggLstm",
+    "fusion": "fusion.recipe:Fusion",
+    "bilstm": "bilstm.recipe:BiLstmRecipe",
+}
+PHOTO_RECIPES = {
+    "siamese": "siamese.recipe:SiameseRecipe",
+    "hog-svm": "texture:HogSvm",
+    "lbp-svm": "texture:LbpSvm",
+    "glcm-svm": "texture:GlcmSvm",
+    "lpq-src": "texture:LpqSrc",
+    "cnn": "cnn.recipe:CnnRecipe",
+}
+RECIPES = CLIP_RECIPES | PHOTO_RECIPES
 
 
-def find_recipe(name: str) -> Recipe:
+def find_recipe(name: str) -> "Recipe[Any]":
     if name not in RECIPES:
         raise UsageError(f"there is no recipe {name}", hint=f"choose from {', '.join(RECIPES)}")
-    return RECIPES[name]
+    # Every recipe needs the `train` extra; what else a recipe imports belongs to `deep`.
+    with needs_extra("train"):
+        import sklearn  # noqa: F401
+    with needs_extra("deep"):
+        recipe: Recipe[Any] = pkgutil.resolve_name(f"{__package__}.{RECIPES[name]}")(name)
+    return recipe

@@ -12,29 +12,29 @@ from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.photo.base import PhotoModel, shown_frames
 from edgefer.export.features.extraction import Example, labels_and_groups
-from edgefer.export.recipes.recipe import Recipe, Scorer
+from edgefer.export.recipes.recipe import Recipe, Scorer, SettingsType
 
 FRAMES_PER_CLIP = 8
 
 
 @dataclass
 class StillEncoder:
-    """An example has a row for a photo, or for each of a few frames of a clip's expression."""
+    """Encodes a photo as one row, and a clip as a row for each of a few typical frames."""
 
     artifact: Artifact
-    cut: Callable[[SeenFace], Array]
+    crop: Callable[[SeenFace], Array]
     encode: Callable[[Array], Array]
     keeps_pictures: bool = False
 
     def describe(self, face: SeenFace) -> Array:
-        return self.cut(face)
+        return self.crop(face)
 
     def summarize(self, features: Array, times_s: Array) -> Array:
         pictures = features["pixels"] if features.dtype.names else features
         return np.stack(list(map(self.encode, features[shown_frames(pictures, FRAMES_PER_CLIP)])))
 
 
-class StillRecipe(Recipe):
+class StillRecipe(Recipe[SettingsType]):
     def encoded(self, row: Array, artifact: Artifact) -> Array:
         """One row of an example, as the artifact's model would have encoded that face."""
         return row

@@ -1,9 +1,9 @@
 """`hog-svm`, `lbp-svm`, `glcm-svm` and `lpq-src`: the survey's classical methods."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -13,83 +13,144 @@ from edgefer.edge.core.vectors import evenly
 from edgefer.edge.faces.cropper import FaceCropper
 from edgefer.edge.models.heads import load_head
 from edgefer.edge.models.photo.texture import describer
+from edgefer.export.classical.calibration import held_out_figures
 from edgefer.export.classical.folds import held_out_fold
 from edgefer.export.classical.heads import head_arrays, make_classifier
-from edgefer.export.classical.kernel_heads import fit_radial, fit_sparse
-from edgefer.export.classical.selection import held_out_figures
+from edgefer.export.classical.kernel_heads import fit_rbf, fit_sparse
 from edgefer.export.features.extraction import Encoder, Example
-from edgefer.export.recipes.recipe import Settings, check_parity
+from edgefer.export.recipes.recipe import check_parity
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
-from edgefer.export.settings import COST, NO, VARIANT, Setting, with_defaults
+from edgefer.export.settings import SVM_COST, Choice, Number, RecipeSettings, YesOrNo, by_variant
 
 log = logging.getLogger(__name__)
 
-FILTERS = {
-    "equalize": Setting("none", ("none", "histogram", "clahe")),
-    "gamma": Setting(1.0, bounds=(0.1, 10.0)),
-    "bilateral": NO,
-}
-SETTINGS = VARIANT | FILTERS | {"faces": Setting(None, bounds=(2, 10_000_000))}
+FACE_COUNT = Number(2, 10_000_000)
 CALIBRATION_FACES = 3000
+INNER_FOLDS = 4
 PARITY_FACES = 100
 
 
 @dataclass(frozen=True)
-class TextureRecipe(StillRecipe):
-    """`variants` gives each its `size`, `grid`, `head`, and where it has them `cost` and so on."""
+class TextureSettings(RecipeSettings):
+    equalize: Annotated[str, Choice("none", "histogram", "clahe")] = "none"
+    gamma: Annotated[float, Number(0.1, 10.0)] = 1.0
+    bilateral: YesOrNo = False
+    faces: Annotated[int | None, FACE_COUNT] = None
+    size: int = by_variant(60, paper=128)
+    grid: int = 1
+    """The number of cells on each side of the face."""
+    head: str = "linear"
 
-    name: str
+
+@dataclass(frozen=True)
+class SvmSettings(TextureSettings):
+    cost: Annotated[float | None, SVM_COST] = by_variant(None, paper=1.0)
+    total_cost: float = 100.0
+    """Without a `cost`, C is this over the number of faces, which keeps regularization the same."""
+
+
+@dataclass(frozen=True)
+class HogSettings(SvmSettings):
+    grid: int = by_variant(10, paper=16)
+    head: str = by_variant("linear", paper="rbf")
+    cost: Annotated[float | None, SVM_COST] = by_variant(None, paper=10.0)
+    faces: Annotated[int | None, FACE_COUNT] = by_variant(None, paper=10_000)
+
+
+@dataclass(frozen=True)
+class LbpSettings(SvmSettings):
+    size: int = by_variant(72, paper=128)
+    grid: int = by_variant(7, paper=1)
+
+
+@dataclass(frozen=True)
+class GlcmSettings(SvmSettings):
+    grid: int = by_variant(6, paper=1)
+    total_cost: float = 300.0
+
+
+@dataclass(frozen=True)
+class LpqSettings(TextureSettings):
+    size: int = by_variant(48, paper=128)
+    grid: int = by_variant(4, paper=1)
+    head: str = "sparse"
+    faces: Annotated[int | None, FACE_COUNT] = by_variant(6000, paper=None)
+    components: int | None = by_variant(96, paper=None)
+
+
+class TextureRecipe(StillRecipe[TextureSettings]):
     descriptor: str
-    settings: Mapping[str, Setting]
-    variants: Mapping[str, Mapping[str, Any]]
 
-    def encoder(self, settings: Settings, *, pretrained: bool = True) -> StillEncoder:
-        settings = with_defaults(settings, self.variants[settings["variant"]])
-        chosen = {key: settings[key] for key in ("size", "grid", "head", *FILTERS)}
-        artifact = Artifact(
-            self.name, "texture", preprocessing={"descriptor": self.descriptor, **chosen}
-        )
-        return StillEncoder(artifact, FaceCropper(chosen), describer(artifact.preprocessing))
+    def encoder(self, settings: TextureSettings) -> StillEncoder:
+        preprocessing = {
+            "descriptor": self.descriptor,
+            "size": settings.size,
+            "grid": settings.grid,
+            "head": settings.head,
+            "equalize": settings.equalize,
+            "gamma": settings.gamma,
+            "bilateral": "yes" if settings.bilateral else "no",
+        }
+        if self.descriptor == "lbp":
+            # ORB ignores a border of 31 pixels, which is nearly all of the default's small face.
+            preprocessing["orb"] = settings.as_paper
+        artifact = Artifact(self.name, "texture", preprocessing=preprocessing)
+        return StillEncoder(artifact, FaceCropper(preprocessing), describer(preprocessing))
 
     def fit(
-        self, examples: Sequence[Example], settings: Settings, encoder: Encoder | None
+        self, examples: Sequence[Example], settings: TextureSettings, encoder: Encoder | None
     ) -> Artifact:
         assert encoder is not None
-        settings = with_defaults(settings, self.variants[settings["variant"]])
         names, features, labels, groups = rows_of(examples)
-        rng, kind = np.random.default_rng(settings["seed"]), settings["head"]
-        rows = _subset(labels, settings["faces"], rng)
+        rng = np.random.default_rng(settings.seed)
+        rows = _subset(labels, settings.faces, rng)
+        inverse_temperature = 1.0
         card: dict[str, Any] = {}
-        sharpness, few = 1.0, rows[_subset(labels[rows], CALIBRATION_FACES, rng)]
-        if fold := held_out_fold(labels[few], groups[few], 4, settings["seed"]):
-            train, test = (few[part] for part in fold)
-            head = load_head(kind, _fit_head(features[train], labels[train], settings)[0])
-            sharpness, card = held_out_figures(
-                np.array(list(map(head, features[test]))), labels[test], names
-            )
+        inner = rows[_subset(labels[rows], CALIBRATION_FACES, rng)]
+        if fold := held_out_fold(labels[inner], groups[inner], INNER_FOLDS, settings.seed):
+            train, test = (inner[part] for part in fold)
+            head = load_head(settings.head, _fit_head(features[train], labels[train], settings)[0])
+            logits = np.array(list(map(head, features[test])))
+            inverse_temperature, card = held_out_figures(logits, labels[test], names)
         if len(rows) < len(labels):
-            log.warning(
-                "%s learns from %d of %d faces; --set faces= changes that",
-                self.name,
-                len(rows),
-                len(labels),
-            )
             card["faces"] = f"{len(rows)} of {len(labels)}"
+            log.warning(
+                "%s learns from %s faces; --set faces= changes that", self.name, card["faces"]
+            )
             features, labels = features[rows], labels[rows]
         arrays, predict = _fit_head(features, labels, settings)
-        arrays["sharpness"] = np.array(sharpness)
+        arrays["sharpness"] = np.array(inverse_temperature)
         if predict:
-            # Blends, since a stored face would match trivially.
+            # Parity is checked on blends of faces, because a training face would match trivially.
             sample = evenly(features, PARITY_FACES)
             sample = 0.7 * sample + 0.3 * rng.permutation(sample)
-            card["parity"] = check_parity(
-                list(map(load_head(kind, arrays), sample)), predict(sample)
-            )
+            head = load_head(settings.head, arrays)
+            card["parity"] = check_parity(list(map(head, sample)), predict(sample))
         return replace(encoder.artifact, labels=names.tolist(), arrays=arrays, card=card)
 
-    def uses_all_cores(self, settings: Settings) -> bool:
-        """Its kernel matrix is also too large to hold once for each core."""
-        return bool(self.variants[settings["variant"]]["head"] == "rbf")
+    def uses_all_cores(self, settings: TextureSettings) -> bool:
+        """The RBF kernel matrix is also too large to hold once for each core."""
+        return settings.head == "rbf"
+
+
+class HogSvm(TextureRecipe):
+    descriptor = "hog"
+    settings_type = HogSettings
+
+
+class LbpSvm(TextureRecipe):
+    descriptor = "lbp"
+    settings_type = LbpSettings
+
+
+class GlcmSvm(TextureRecipe):
+    descriptor = "glcm"
+    settings_type = GlcmSettings
+
+
+class LpqSrc(TextureRecipe):
+    descriptor = "lpq"
+    settings_type = LpqSettings
 
 
 def _subset(labels: Array, count: int | None, rng: np.random.Generator) -> Array:
@@ -100,37 +161,16 @@ def _subset(labels: Array, count: int | None, rng: np.random.Generator) -> Array
 
 
 def _fit_head(
-    features: Array, labels: Array, settings: Settings
+    features: Array, labels: Array, settings: TextureSettings
 ) -> tuple[dict[str, Array], Callable[[Array], Array] | None]:
-    """The head's arrays; and scikit-learn's prediction, where that did the fitting."""
-    plain = {"sharpness": np.array(1.0)}
-    if settings["head"] == "sparse":
-        return fit_sparse(features, labels, settings.get("components")) | plain, None
-    if settings["head"] == "rbf":
-        arrays, predict = fit_radial(features, labels, settings["cost"])
-        return arrays | plain, predict
-    # More faces need less of a say each.
-    cost = settings["cost"] or settings["cost_sum"] / len(labels)
+    """The head's arrays, and scikit-learn's `predict` where scikit-learn did the fitting."""
+    uncalibrated = {"sharpness": np.array(1.0)}
+    if isinstance(settings, LpqSettings):
+        return fit_sparse(features, labels, settings.components) | uncalibrated, None
+    assert isinstance(settings, SvmSettings)
+    cost = settings.cost or settings.total_cost / len(labels)
+    if settings.head == "rbf":
+        arrays, predict = fit_rbf(features, labels, cost)
+        return arrays | uncalibrated, predict
     fitted = make_classifier("linear", as_paper=True, cost=cost, seed=0).fit(features, labels)
     return head_arrays("linear", fitted, features, labels), fitted.predict
-
-
-_WHOLE = {"size": 128, "grid": 1, "head": "linear", "cost": 1.0}
-RECIPES = (
-    TextureRecipe("hog-svm", "hog", SETTINGS | COST, {
-        "default": {"size": 60, "grid": 10, "head": "linear", "cost_sum": 100},
-        "paper": {"size": 128, "grid": 16, "head": "rbf", "cost": 10.0, "faces": 10_000},
-    }),
-    TextureRecipe("lbp-svm", "lbp", SETTINGS | COST, {
-        "default": {"size": 72, "grid": 7, "head": "linear", "cost_sum": 100},
-        "paper": _WHOLE,
-    }),
-    TextureRecipe("glcm-svm", "glcm", SETTINGS | COST, {
-        "default": {"size": 60, "grid": 6, "head": "linear", "cost_sum": 300},
-        "paper": _WHOLE,
-    }),
-    TextureRecipe("lpq-src", "lpq", SETTINGS, {
-        "default": {"size": 48, "grid": 4, "head": "sparse", "components": 96, "faces": 6000},
-        "paper": {"size": 128, "grid": 1, "head": "sparse"},
-    }),
-)  # fmt: skip

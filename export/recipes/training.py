@@ -1,7 +1,6 @@
 """From a dataset to an artifact."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,23 +9,23 @@ from threadpoolctl import threadpool_limits
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.device.board import usable_cores
-from edgefer.export.datasets.dataset import Dataset, Sample
 from edgefer.export.features.preparation import Preparation
 from edgefer.export.recipes.registry import find_recipe
-from edgefer.export.settings import DATA_SETTINGS, SEED, parse_settings
+from edgefer.export.settings import DataSettings, refuse_unknown
 
 
 def train(
     recipe_name: str, data: Path, assignments: Sequence[str] = (), exclude: Sequence[str] = ()
 ) -> Artifact:
     recipe = find_recipe(recipe_name)
-    settings = parse_settings(assignments, {**recipe.settings, **SEED, **DATA_SETTINGS})
-    preparation = Preparation(recipe, data, settings, exclude)
+    refuse_unknown(assignments, recipe.settings_type, DataSettings)
+    settings = recipe.settings_type.parse(assignments)
+    preparation = Preparation(recipe, data, DataSettings.parse(assignments), exclude)
     # A dataset's own test part is never learned from, unless it is asked for by name.
     if part := preparation.dataset.training_part:
         preparation.dataset = preparation.dataset.in_part(part)
     dataset = preparation.dataset
-    check_classes(dataset)
+    dataset.check_classes()
     encoder = recipe.encoder(settings)
     found = preparation.examples(encoder, range(len(dataset.samples))).values()
     examples = [example for example in found if not example.problem]
@@ -49,19 +48,6 @@ def train(
         "unusable_samples": len(dataset.samples) - len(examples),
         "subjects": subjects,
         "split": split if "inner_accuracy" in artifact.card else "none; see `edgefer evaluate`",
-        "data_fingerprint": fingerprint(dataset.samples),
+        "data_fingerprint": dataset.fingerprint(),
     }
     return replace(artifact, landmarker=preparation.landmarker_kind, card=card | artifact.card)
-
-
-def check_classes(dataset: Dataset) -> None:
-    if len(dataset.labels) < 2:
-        raise DatasetError(
-            f"the data has one class, {dataset.labels[0]}", hint="at least two are needed"
-        )
-
-
-def fingerprint(samples: Iterable[Sample]) -> str:
-    """Equal for the same samples, wherever their folder lies. It gives no name away."""
-    names = sorted((sample.path.name, sample.label, sample.subject or "") for sample in samples)
-    return hashlib.sha256(ascii(names).encode()).hexdigest()[:16]

@@ -1,7 +1,8 @@
 """`edgefer train`, `evaluate` and `compare`: the only commands that reach into `export`."""
 
 import json
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,6 @@ from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.extras import needs_extra
 from edgefer.edge.core.files import check_target, file_identity
 
-RECIPES_HELP = """\b
-Recipes for clips:  geometry-svm, geometry-knn, geometry-tree, geometry-mlp,
-                    hoghof-svm, vgg-lstm, fusion, bilstm
-For photos or clips: cnn, siamese, hog-svm, lbp-svm, glcm-svm, lpq-src
-
-DATA is a folder with a folder for each label, a CSV of path,label,subject, or a known dataset
-such as CK+.
-"""
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 _set = click.option(
@@ -34,11 +27,33 @@ _split = click.option(
 )
 
 
+class _ListingRecipes(click.Command):
+    """A command whose help ends with the recipes, read from the registry."""
+
+    def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        from edgefer.export.recipes.registry import CLIP_RECIPES, PHOTO_RECIPES
+
+        with formatter.section("Recipes for clips"):
+            formatter.write_text(_unbroken(CLIP_RECIPES))
+        with formatter.section("Recipes for photos or clips"):
+            formatter.write_text(_unbroken(PHOTO_RECIPES))
+        formatter.write_paragraph()
+        formatter.write_text(
+            "DATA is a folder with a folder for each label, a CSV of path,label,subject, or a "
+            "known dataset such as CK+."
+        )
+
+
+def _unbroken(names: Iterable[str]) -> str:
+    """Wrap a list for Click, which would itself break a name at its hyphen."""
+    return "\b\n" + textwrap.fill(", ".join(names), 76, break_on_hyphens=False)
+
+
 def _plot(meaning: str) -> Callable[[Any], Any]:
     return click.option("--plot", type=options.PATH, metavar="FILE.png", help=meaning)
 
 
-@click.command(epilog=RECIPES_HELP)
+@click.command(cls=_ListingRecipes)
 @click.argument("recipe")
 @click.argument("data", type=options.PATH, required=False)
 @options.artifact_output
@@ -76,7 +91,7 @@ def train(
         save_artifact(training.train(recipe, data, assignments, exclude), output)
 
 
-@click.command(epilog=RECIPES_HELP)
+@click.command(cls=_ListingRecipes)
 @click.argument("what", metavar="(M | RECIPE)")
 @click.argument("data", type=options.PATH)
 @_split
@@ -97,7 +112,7 @@ def evaluate(what: str, data: Path, plot: Path | None, as_json: bool, **protocol
     _show(report, as_json, print_report, plot, save_confusion_picture)
 
 
-@click.command(epilog=RECIPES_HELP)
+@click.command(cls=_ListingRecipes)
 @click.argument("data", type=options.PATH)
 @click.argument("names", metavar="RECIPE...", nargs=-1, required=True)
 @_split

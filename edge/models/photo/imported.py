@@ -19,13 +19,15 @@ class ImportedModel(PhotoModel):
         super().__init__(artifact, engine)
         self._settings = settings = artifact.preprocessing
         self.reads_colour = settings["channels"] != "grey"
-        self._cut = FaceCropper(settings, colour=self.reads_colour)
-        self._network, self._type = engine.load(artifact, "expression"), np.dtype(settings["type"])
-        self._gain, self._offset = artifact.arrays["gain"], artifact.arrays["offset"]
+        self._cropper = FaceCropper(settings, colour=self.reads_colour)
+        self._network = engine.load(artifact, "expression")
+        self._type = np.dtype(settings["type"])
+        self._gain = artifact.arrays["gain"]
+        self._offset = artifact.arrays["offset"]
 
     def encode(self, face: SeenFace) -> Image:
-        pixels, size = self._cut(face), (self._settings["width"], self._settings["height"])
-        pixels = np.atleast_3d(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+        size = self._settings["width"], self._settings["height"]
+        pixels = np.atleast_3d(cv2.resize(self._cropper(face), size, interpolation=cv2.INTER_AREA))
         pixels = np.broadcast_to(pixels, (*pixels.shape[:2], self._settings["channel_count"]))
         return pixels[..., ::-1] if self._settings["channels"] == "rgb" else pixels
 

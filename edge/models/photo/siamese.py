@@ -7,6 +7,7 @@ from edgefer.edge.core.arrays import Array
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.cropper import FaceCropper
 from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.backbone import Backbone
 from edgefer.edge.models.model import Follower
 from edgefer.edge.models.photo.base import PhotoModel
 
@@ -26,25 +27,33 @@ class SiameseModel(PhotoModel):
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
-        self._cut = FaceCropper({"size": artifact.preprocessing["backbone_size"]})
-        self._backbone, arrays = engine.load(artifact, "backbone"), artifact.arrays
+        self._backbone = Backbone(artifact, engine)
+        self.reads_colour = self._backbone.reads_colour
+        self._cropper = FaceCropper({"size": self._backbone.size}, colour=self.reads_colour)
+        arrays = artifact.arrays
         self._references = arrays["references"].astype(np.float32)
         owners = arrays["reference_labels"]
         self._head = arrays["weights"][owners], arrays["bias"][owners]
         self._thresholds = arrays["thresholds"][owners]
         membership = np.equal.outer(np.arange(len(self.labels)), owners)
-        self._means = membership / membership.sum(axis=1, keepdims=True)
-        # Small enough never to outweigh one match.
-        self._tie_break = 0.5 / np.bincount(owners).max() ** 2
+        self._mean_by_label = membership / membership.sum(axis=1, keepdims=True)
+        most_references = np.bincount(owners).max()
+        # Similarity breaks ties between labels, and is scaled never to outweigh one match.
+        self._tie_break = 0.5 / most_references**2
+        # Additive smoothing, worth one match in all: a lone match must not read as certainty.
+        self._smoothing = 1 / (most_references * len(self.labels))
 
     def encode(self, face: SeenFace) -> Array:
-        return self._backbone(self._cut(face)[None])
+        return self._backbone(self._cropper(face))
 
     def score(self, encoded: Array) -> Array:
-        alike = similarities(self._references - encoded, *self._head)
-        matches = alike > self._thresholds
-        votes: Array = self._means @ (matches * (1 + self._tie_break * alike))
-        return votes / votes.sum() if matches.any() else votes
+        similarity = similarities(self._references - encoded, *self._head)
+        matches = similarity > self._thresholds
+        if not matches.any():
+            return np.zeros(len(self.labels))
+        votes = self._mean_by_label @ (matches * (1 + self._tie_break * similarity))
+        votes += self._smoothing
+        return np.asarray(votes / votes.sum())
 
     def score_photo(self, features: Array) -> Array | None:
         return features if features.any() else None
@@ -54,11 +63,11 @@ class SiameseModel(PhotoModel):
         return super().score_clip(matched, times_s) if len(matched) else None
 
     def follow(self) -> Follower:
-        return _Holding()
+        return _HoldLastMatch()
 
 
-class _Holding(Follower):
-    """A face near the thresholds would otherwise lose its label on every other frame."""
+class _HoldLastMatch(Follower):
+    """Keeps the last scores briefly, so that a face near the thresholds does not flicker."""
 
     def __init__(self) -> None:
         self._scores: Array | None = None
@@ -66,5 +75,6 @@ class _Holding(Follower):
 
     def update(self, features: Array, time_s: float) -> Array | None:
         if features.any():
-            self._scores, self._matched_s = features, time_s
+            self._scores = features
+            self._matched_s = time_s
         return self._scores if time_s - self._matched_s <= HOLD_S else None

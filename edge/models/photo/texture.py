@@ -18,7 +18,8 @@ from edgefer.edge.models.photo.base import PhotoModel
 
 ORB_POINTS = 200
 LEVELS = 15
-_LBP, _LPQ = kernels.lbp_filters(), kernels.lpq_filters()
+_LBP = kernels.lbp_filters()
+_LPQ = kernels.lpq_filters()
 _TEN_BINS = kernels.uniform_bins(rotation_invariant=True)
 _59_BINS = kernels.uniform_bins(rotation_invariant=False)
 _ALL_CODES = np.arange(256, dtype=np.uint8)
@@ -27,13 +28,16 @@ _OFFSETS = kernels.cooccurrence_offsets([1, 2, 3])
 
 
 def describer(settings: Mapping[str, Any]) -> Callable[[Image], Array]:
-    """From a cut face to its descriptor; for training and for use.
+    """The function from a cropped face to its descriptor, for both training and inference.
 
     The survey describes the face as a whole. The default variant describes each cell of a grid,
-    since an expression is a matter of where the texture is.
+    because where a texture lies is what tells expressions apart.
     """
     describe = {"hog": _hog, "lbp": _lbp, "glcm": _glcm, "lpq": _lpq}[settings["descriptor"]]
-    return lambda face: describe(face, settings["grid"]).ravel()
+    grid = settings["grid"]
+    if describe is _lbp and settings.get("orb", True):
+        return lambda face: np.concatenate([_lbp(face, grid).ravel(), _orb(face)], dtype=np.float32)
+    return lambda face: describe(face, grid).ravel()
 
 
 def _hog(face: Image, grid: int) -> Array:
@@ -43,9 +47,13 @@ def _hog(face: Image, grid: int) -> Array:
 def _lbp(face: Image, grid: int) -> Array:
     codes = kernels.pattern_codes(face, _LBP)
     shares = kernels.code_histograms(codes, _TEN_BINS if grid == 1 else _59_BINS, grid)
-    points = cv2.ORB.create(ORB_POINTS).detectAndCompute(face, None)[1]
-    pooled = np.zeros(32) if points is None else points.mean(axis=0) / 255
-    return np.concatenate([_evened(shares, grid).ravel(), pooled], dtype=np.float32)
+    return _stabilized(shares, grid)
+
+
+def _orb(face: Image) -> Array:
+    """The mean of the ORB descriptors of the face's keypoints."""
+    descriptors = cv2.ORB.create(ORB_POINTS).detectAndCompute(face, None)[1]
+    return np.zeros(32) if descriptors is None else np.asarray(descriptors.mean(axis=0) / 255)
 
 
 def _glcm(face: Image, grid: int) -> Array:
@@ -60,13 +68,13 @@ def _glcm(face: Image, grid: int) -> Array:
 
 
 def _lpq(face: Image, grid: int) -> Array:
-    return _evened(
+    return _stabilized(
         kernels.code_histograms(kernels.pattern_codes(face, _LPQ), _ALL_CODES, grid), grid
     )
 
 
-def _evened(shares: Array, grid: int) -> Array:
-    """A small cell's counts are noisy in proportion to their root."""
+def _stabilized(shares: Array, grid: int) -> Array:
+    """The square root gives the small counts of a grid's cells an equal variance."""
     return shares if grid == 1 else np.sqrt(shares)
 
 
@@ -74,11 +82,12 @@ class TextureModel(PhotoModel):
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         settings = artifact.preprocessing
-        self._cut, self._describe = FaceCropper(settings), describer(settings)
+        self._cropper = FaceCropper(settings)
+        self._describe = describer(settings)
         self._head = load_head(settings["head"], artifact.arrays)
 
     def encode(self, face: SeenFace) -> Array:
-        return self._describe(self._cut(face))
+        return self._describe(self._cropper(face))
 
     def score(self, encoded: Array) -> Array:
         return softmax(self._head(encoded))

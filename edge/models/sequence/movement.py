@@ -11,17 +11,17 @@ from edgefer.kernels import end_means
 MIN_MOVEMENT = 0.0035
 """In face widths, as a root mean square over the landmarks. Less is taken for a face at rest."""
 CLEAR_MOVEMENT = 2 * MIN_MOVEMENT
-"""More than the tracker's tremor on a face that moves about without changing."""
-TREMORS = 2.0
+"""Above the tracking noise of a face that moves about without changing its expression."""
+NOISE_FACTOR = 2.0
 END_SHARE = 0.1
 
-# The sides of the jaw slide when the head turns, and the eyelids blink.
-_WATCHED = np.r_[7:10, 17:37, 39, 42, 45, 48:68]
+# This leaves out the sides of the jaw, which slide when the head turns, and the eyelids.
+_MEASURED = np.r_[7:10, 17:37, 39, 42, 45, 48:68]
 # How far the nose and lips stand out from a smooth head, in face widths.
-_RELIEF = np.zeros(LANDMARK_COUNT)
-_RELIEF[27:36] = 0.02, 0.07, 0.12, 0.17, 0.05, 0.07, 0.09, 0.07, 0.05
-_RELIEF[48:68] = 0.03
-_RELIEF[[36, 39, 42, 45]] = -0.04
+_DEPTH = np.zeros(LANDMARK_COUNT)
+_DEPTH[27:36] = 0.02, 0.07, 0.12, 0.17, 0.05, 0.07, 0.09, 0.07, 0.05
+_DEPTH[48:68] = 0.03
+_DEPTH[[36, 39, 42, 45]] = -0.04
 
 
 class Ends(NamedTuple):
@@ -34,13 +34,16 @@ class Ends(NamedTuple):
 
 
 class MovementGauge:
+    """Measures changes of a face's shape in a way that small turns of the head do not affect."""
+
     def __init__(self, rest_shape: Points) -> None:
-        x, y = rest_shape[_WATCHED].astype(float).T
-        # A small turn of the head moves each point by a mix of its place and its depth.
-        turns = np.stack([np.ones_like(x), x, y, _RELIEF[_WATCHED] - x * x], axis=1)
+        x, y = rest_shape[_MEASURED].astype(float).T
+        # A small turn of the head moves each point linearly with its position and its depth.
+        # Only the directions that no such turn can explain are kept.
+        turns = np.stack([np.ones_like(x), x, y, _DEPTH[_MEASURED] - x * x], axis=1)
         others = np.linalg.svd(turns)[0][:, turns.shape[1] :]
         basis = np.zeros((LANDMARK_COUNT, others.shape[1]))
-        basis[_WATCHED] = others / np.sqrt(len(_WATCHED))
+        basis[_MEASURED] = others / np.sqrt(len(_MEASURED))
         self._projection = np.kron(basis, np.eye(2)).astype(np.float32)
 
     def signals(self, shapes: Points) -> Array:
@@ -55,11 +58,11 @@ class MovementGauge:
         """
         signals = self.signals(shapes)
         means, movement = end_means(shapes.reshape(len(shapes), -1), signals, END_SHARE)
-        moves = movement >= CLEAR_MOVEMENT or movement >= max(least, _tremor(signals))
+        moves = movement >= CLEAR_MOVEMENT or movement >= max(least, _noise_level(signals))
         return Ends(means[0].reshape(-1, 2), means[1].reshape(-1, 2), movement, moves)
 
 
-def _tremor(signals: Array) -> float:
+def _noise_level(signals: Array) -> float:
     """The movement that tracking noise explains. An expression is smooth, and noise is not."""
     jerks = np.linalg.norm(np.diff(signals, 2, axis=0), axis=1)
-    return TREMORS * float(np.quantile(jerks, 0.75)) if len(jerks) else 0.0
+    return NOISE_FACTOR * float(np.quantile(jerks, 0.75)) if len(jerks) else 0.0

@@ -16,7 +16,7 @@ _RIGID = np.isin(np.arange(LANDMARK_COUNT), np.r_[0:3, 14:17, 27:31, 36, 39, 42,
 
 
 def pair_features(variant: str, landmarks: Points, ends: Ends, pairs: Array) -> Array:
-    """A clip's features, shape (pairs, features of a pair); for training and for use.
+    """A clip's features, shape (pairs, features of a pair); for training and inference.
 
     The paper's are the variance, skewness and kurtosis of the distance in pixels. The default's are
     its signed change from onset to peak, per unit of the whole face's movement, and its value at
@@ -37,12 +37,13 @@ class SelectedDistancesModel(SequenceModel):
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         self._variant: str = artifact.preprocessing["variant"]
-        self._pairs, self._selected = artifact.arrays["pairs"], artifact.arrays["selected"]
+        self._pairs = artifact.arrays["pairs"]
+        self._selected = artifact.arrays["selected"]
         self._head = load_head(artifact.preprocessing["head"], artifact.arrays)
 
     def score_clip(self, features: Array, times_s: Array) -> Array | None:
         ends = self.gauge.ends(upright_shape(features))
         if self.skips_rest and not ends.moves:
-            return self.at_rest
+            return self.rest_scores(self.gauge.signals(ends.peak - ends.onset))
         values = pair_features(self._variant, features, ends, self._pairs).take(self._selected)
         return softmax(self._head(values))

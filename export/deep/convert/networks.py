@@ -12,7 +12,7 @@ from torch import nn
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.errors import ModelError
-from edgefer.edge.engines.engine import FLOAT, INT8, Engine
+from edgefer.edge.engines.engine import FLOAT, INT8, Engine, channels_first
 from edgefer.export.deep.convert import graph_surgery, onnx_format
 from edgefer.export.deep.convert.outputs import named
 from edgefer.export.deep.loop import as_batch
@@ -41,11 +41,11 @@ def export_networks(
     for_litert: bool = True,
     exact: bool = False,
 ) -> dict[str, bytes]:
-    """Export a network on grey pictures, as members for an artifact.
+    """Export a network on pictures, as members for an artifact.
 
     Args:
         network: It returns a tensor, or a dict of tensors whose keys name the outputs.
-        samples: They set the ranges for int8, and each form is checked on them.
+        samples: Grey or colour pictures. They calibrate int8, and each form is checked on them.
         any_size: The network takes pictures of any size; on LiteRT it stays in float.
         float_output: Each output's last layer is not quantized.
         keep_float: Even a large network is also stored in float.
@@ -56,7 +56,8 @@ def export_networks(
     for parameter in network.parameters():
         parameter.data = parameter.data.contiguous()
     check = _ParityCheck(name, network, samples[:, 3:, 9:].copy() if any_size else samples)
-    onnx = onnx_format.to_onnx(network, samples[0], any_size=any_size)
+    example = torch.from_numpy(channels_first(samples[0])[None])
+    onnx = onnx_format.to_onnx(network, example, any_size=any_size)
     forms = {}
     if exact:
         return {FLOAT.member(name): check.passed(FLOAT, onnx.SerializeToString())}
@@ -105,7 +106,7 @@ class _ParityCheck:
     def errors(self, engine: Engine, content: bytes) -> dict[str, Array]:
         artifact = Artifact("", "", networks={engine.member(self._name): content})
         run = engine.load_named(artifact, self._name)
-        results = [run(sample[None]) for sample in self._samples]
+        results = [run(channels_first(sample)) for sample in self._samples]
         return {
             output: np.stack([result[output] for result in results]) - expected
             for output, expected in self._expected.items()

@@ -1,52 +1,63 @@
 """PyTorch networks to compact ONNX files that every supported onnxruntime loads."""
 
+import sys
 import tempfile
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
+import onnxscript.optimizer
 import torch
 from onnx import helper, numpy_helper
 from onnxruntime import quantization
 from torch import Tensor, nn
 
 from edgefer.edge.core.arrays import Array
+from edgefer.edge.engines.engine import channels_first
 from edgefer.export.deep.convert.outputs import Operation, last_layers, named
+from edgefer.export.deep.exclusion import exporting
 
-IR_VERSION = 8  # the onnx package's own default is newer than any onnxruntime reads
+IR_VERSION = 8  # The onnx package's own default is newer than any onnxruntime reads.
 OPSET = 18
 MIN_NARROWED = 1024
 MIN_QUANTIZED = 16384
 WEIGHTED = ("Conv", "Gemm")
-_EXPORTING = threading.Lock()  # the exporter changes PyTorch's global state
 
 
-class _FromBytes(nn.Module):
+class _Exportable(nn.Module):
+    """It takes pixels as bytes, which saves the caller a conversion, and returns a tuple."""
+
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        return tuple(named(self.network(pixels.float())).values())
+    def forward(self, values: Tensor) -> tuple[Tensor, ...]:
+        return tuple(named(self.network(values.float())).values())
 
 
-def to_onnx(network: nn.Module, sample: Array, *, any_size: bool = False) -> onnx.ModelProto:
-    """It takes uint8 pixels of shape (1, 1, height, width)."""
+def to_onnx(network: nn.Module, example: Tensor, *, any_size: bool = False) -> onnx.ModelProto:
+    """The file takes inputs of the type and shape of `example`, a batch of one.
+
+    With `any_size`, the height and width of the picture are left open.
+    """
     free = torch.export.Dim.AUTO
-    pixels = torch.from_numpy(sample[None, None])
-    with _EXPORTING:
+    with exporting():
         program = torch.onnx.export(
-            _FromBytes(network).eval(),
-            (pixels,),
-            output_names=list(named(network(pixels.float()))),
+            _Exportable(network).eval(),
+            (example,),
+            output_names=list(named(network(example.float()))),
             dynamic_shapes=({2: free, 3: free},) if any_size else None,
             opset_version=OPSET,
             verbose=False,
         )
     assert program is not None
+    if any(isinstance(layer, nn.LSTM) for layer in network.modules()):
+        # The exporter reorders an LSTM's gates in the graph. Quantization needs that done already.
+        onnxscript.optimizer.optimize(
+            program.model, input_size_limit=sys.maxsize, output_size_limit=sys.maxsize
+        )
     model: onnx.ModelProto = program.model_proto
     model.ir_version = IR_VERSION
     # The exporter records stack traces, which hold paths of the machine that trained.
@@ -68,7 +79,7 @@ def int8_weights_onnx(model: onnx.ModelProto) -> bytes:
     """Weights stored as int8 with a scale for each row, and widened on loading."""
 
     def quantize(values: Array) -> tuple[Array, Array | None]:
-        # The small layers, depthwise ones among them, are the sensitive ones and save little.
+        # Small layers, such as depthwise ones, lose the most accuracy and save the least space.
         if values.size < MIN_QUANTIZED or values.size < 32 * len(values):
             return values.astype(np.float16), None
         others = tuple(range(1, values.ndim))
@@ -99,8 +110,10 @@ def _narrowed(
 
 
 class _Samples:
+    """Calibration data, in the form that onnxruntime's quantizer reads."""
+
     def __init__(self, name: str, samples: Array) -> None:
-        self._inputs = ({name: sample[None, None]} for sample in samples)
+        self._inputs = ({name: channels_first(sample)[None]} for sample in samples)
 
     def get_next(self) -> dict[str, Array] | None:
         return next(self._inputs, None)

@@ -31,8 +31,8 @@ class _ChannelsLast(nn.Module):
 
 
 def to_tflite(network: nn.Module, sample: Array) -> bytes:
-    """It takes float32 pixels of shape (1, height, width, 1)."""
-    pixels = torch.from_numpy(sample[None, ..., None]).float()
+    """The file takes float32 pixels of shape (1, height, width, channels)."""
+    pixels = torch.from_numpy(np.atleast_3d(sample)[None]).float()
     return bytes(litert_torch.convert(_ChannelsLast(network).eval(), (pixels,)).model_content())
 
 
@@ -55,7 +55,7 @@ def int8_tflite(content: bytes, samples: Array, *, float_output: bool = True) ->
             qtyping.TFLOperationName.ALL_SUPPORTED,
             algorithm_key="no_quantize",
         )
-    inputs = [{"args_0": sample[None, ..., None].astype(np.float32)} for sample in samples]
+    inputs = [{"args_0": np.atleast_3d(sample)[None].astype(np.float32)} for sample in samples]
     return bytes(tool.quantize(tool.calibrate({"serving_default": inputs})).quantized_model)
 
 

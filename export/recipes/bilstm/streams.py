@@ -1,6 +1,6 @@
 """From the wide streams that the `bilstm` encoder gives to what a fitted artifact reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,15 +15,15 @@ from edgefer.export.deep.convert import graph_surgery
 STREAM_WEIGHTS = {"raw": 1.0, "distances": 0.5, "mesh": 0.6}
 
 
-def stream_places(width: int) -> dict[str, slice]:
+def stream_slices(width: int) -> dict[str, slice]:
     """Where each stream lies among the encoder's features."""
-    look = (width - SHAPE_LENGTH - len(DISTANCES)) // 2
-    ends = np.cumsum([SHAPE_LENGTH, look, len(DISTANCES), look]).tolist()
+    backbone_width = (width - SHAPE_LENGTH - len(DISTANCES)) // 2
+    ends = np.cumsum([SHAPE_LENGTH, backbone_width, len(DISTANCES), backbone_width]).tolist()
     return {name: slice(*ends[place : place + 2]) for place, name in enumerate(STREAMS)}
 
 
 def folded(base: Artifact, reductions: list[tuple[Array, Array]]) -> Artifact:
-    """One backbone serves both pictures, so it gets both of their projections, side by side."""
+    """Append NCA to the backbone. It serves both pictures, so it gets both projections."""
     weights, bias = (np.concatenate(parts, axis=-1) for parts in zip(*reductions, strict=True))
     networks = {
         member: graph_surgery.with_linear(content, weights, bias)
@@ -33,8 +33,9 @@ def folded(base: Artifact, reductions: list[tuple[Array, Array]]) -> Artifact:
 
 
 def converter(artifact: Artifact) -> Callable[[Array], Array]:
-    """From a clip as the recipe's encoder gives it, to the same as `artifact` would."""
-    streams, reductions = artifact.preprocessing["streams"], {}
+    """A function from a clip as the recipe's encoder gives it to what `artifact`'s would give."""
+    streams = artifact.preprocessing["streams"]
+    reductions = {}
     if artifact.preprocessing["is_folded"]:
         pictures = [name for name in streams if name != "distances"]
         layer = graph_surgery.last_linear(artifact.networks[INT8.member("backbone")])
@@ -42,8 +43,8 @@ def converter(artifact: Artifact) -> Callable[[Array], Array]:
         reductions = dict(zip(pictures, zip(*parts, strict=True), strict=True))
 
     def convert(clip: Array) -> Array:
-        places = stream_places(clip.shape[1])
-        chosen = {name: clip[:, places[name]] for name in streams}
+        slices = stream_slices(clip.shape[1])
+        chosen = {name: clip[:, slices[name]] for name in streams}
         for name, (weights, bias) in reductions.items():
             chosen[name] = chosen[name].astype(np.float32) @ weights + bias
         return np.concatenate([clip[:, :SHAPE_LENGTH], *chosen.values()], axis=1, dtype=np.float16)
@@ -52,14 +53,16 @@ def converter(artifact: Artifact) -> Callable[[Array], Array]:
 
 
 def wide_scaling(
-    streams: list[str], spreads: Array, reductions: dict[str, tuple[Array, Array]]
+    streams: Sequence[str], deviations: Array, reductions: dict[str, tuple[Array, Array]]
 ) -> tuple[Array, Array]:
-    """Gains that give each stream its weight, and NCA as a projection of what they leave."""
+    """Gains that give each unreduced stream its weight, and NCA as a projection of the result."""
     gains, blocks = [], []
     for name in streams:
         weights = reductions[name][0] if name in reductions else None
-        own, spreads = np.split(spreads, [len(DISTANCES) if weights is None else len(weights)])
-        # A backbone's features share one gain: those that hardly vary are noise.
+        own, deviations = np.split(
+            deviations, [len(DISTANCES) if weights is None else len(weights)]
+        )
+        # A backbone's features share one gain, so that nearly constant ones are not amplified.
         even = 1 / own if weights is None else np.ones_like(own)
         gains.append(even * STREAM_WEIGHTS[name] / np.linalg.norm(even * own))
         blocks.append((np.diag(1 / own) if weights is None else weights) / gains[-1][:, None])

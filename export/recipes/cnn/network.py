@@ -1,7 +1,4 @@
-"""The network of the `cnn` recipe: a pretrained one, taught a user's labels."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The embedded network in PyTorch, for the `cnn` recipe to fine-tune."""
 
 import numpy as np
 import onnx
@@ -12,24 +9,7 @@ from torch import nn
 from edgefer.edge.artifact import load_artifact
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.engines.engine import FLOAT
-from edgefer.edge.faces.choices import EMBEDDED
-from edgefer.export.deep.checkpoints import checkpoint_for
-from edgefer.export.deep.classifier import TrainingSet, train_classifier
 from edgefer.export.deep.layers import PreciseLinear, Standardize
-from edgefer.export.deep.loop import seeded
-from edgefer.export.deep.pretrained import TimmNetwork
-
-HEAD_RATE_FACTOR = 10
-
-
-def starting_network(
-    settings: Mapping[str, Any], labels: list[str], *, pretrained: bool
-) -> nn.Module:
-    with seeded(settings["seed"]):
-        if settings["backbone"] == EMBEDDED:
-            return embedded_network(labels)
-        name, size = settings["backbone"], settings["size"]
-        return TimmNetwork(name, pretrained=pretrained, size=size, classes=len(labels))
 
 
 def embedded_network(labels: list[str]) -> nn.Sequential:
@@ -60,23 +40,3 @@ def embedded_network(labels: list[str]) -> nn.Sequential:
 def _filled(layer: nn.Module, weights: Array, bias: Array) -> nn.Module:
     layer.load_state_dict({"weight": torch.from_numpy(weights), "bias": torch.from_numpy(bias)})
     return layer
-
-
-def fine_tune(
-    network: nn.Module, training_set: TrainingSet, settings: Mapping[str, Any], steps: int
-) -> None:
-    for parameter in network.parameters():
-        if parameter.ndim == 4:
-            parameter.data = parameter.data.to(memory_format=torch.channels_last)
-    *body, weights, bias = network.parameters()
-    # The last layer has new labels to learn, and the rest has much to lose.
-    factor = 1 if settings["variant"] == "paper" else HEAD_RATE_FACTOR
-    groups = [{"params": body}, {"params": [weights, bias], "lr": factor * settings["rate"]}]
-    optimizer = torch.optim.Adam(groups, settings["rate"])
-    pictures = np.stack([image[len(image) // 2] for image, _ in training_set.faces])
-    checkpoint = checkpoint_for(
-        settings, pictures, training_set.targets, training_set.teacher_logits
-    )
-    train_classifier(
-        network, optimizer, training_set, steps=steps, checkpoint=checkpoint, seed=settings["seed"]
-    )

@@ -9,19 +9,20 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.vectors import evenly
 from edgefer.edge.models.photo.siamese import similarities
-from edgefer.export.evaluation.metrics import share
 from edgefer.export.features.extraction import Example
 
 MAX_PAIRS = 1000
 
 
 def pair_counts(artifact: Artifact, tested: Sequence[Example]) -> dict[str, Array]:
-    """For each head, on balanced pairs of test faces: pairs of each kind, and their matches."""
-    rng, counts = np.random.default_rng(0), {}
+    """For each head, on test faces: the pairs of each kind, true matches and false matches."""
+    rng = np.random.default_rng(0)
+    counts = {}
     faces = np.array([example.features[-1, 0] for example in tested], np.float32)
     labels = np.array([example.sample.label for example in tested])
     for number, label in enumerate(artifact.labels):
-        own, others = np.flatnonzero(labels == label), np.flatnonzero(labels != label)
+        own = np.flatnonzero(labels == label)
+        others = np.flatnonzero(labels != label)
         if len(own) > 1 and len(others):
             alike = evenly(
                 own[np.transpose(np.triu_indices(min(len(own), MAX_PAIRS), 1))], MAX_PAIRS
@@ -41,7 +42,7 @@ def pair_figures(counts: Sequence[dict[str, Array]]) -> dict[str, Any]:
         pairs[label] = {
             "pairs": 2 * each,
             "accuracy": (hits + each - false) / (2 * each),
-            "precision": share(hits, hits + false),
+            "precision": hits / max(hits + false, 1),
             "recall": hits / each,
             "f1": 2 * hits / (each + hits + false),
         }

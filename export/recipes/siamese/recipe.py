@@ -2,78 +2,97 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances
 
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.vectors import evenly
 from edgefer.edge.engines.engine import INT8
+from edgefer.edge.faces.choices import EMBEDDED
 from edgefer.edge.faces.crop import to_grey
 from edgefer.edge.faces.cropper import FaceCropper
+from edgefer.edge.models.backbone import Backbone
 from edgefer.edge.models.photo.siamese import SiameseModel
 from edgefer.export.deep.backbones import load_backbone
 from edgefer.export.features.extraction import Encoder, Example
-from edgefer.export.recipes.recipe import Settings, check_parity
+from edgefer.export.recipes.recipe import check_parity
 from edgefer.export.recipes.siamese.augmentations import augmented
+from edgefer.export.recipes.siamese.heads import fit_head
 from edgefer.export.recipes.siamese.pairs import pair_counts, pair_figures
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
-from edgefer.export.settings import BACKBONE, VARIANT, YES, Setting, for_each_label
+from edgefer.export.settings import (
+    ByLabel,
+    Number,
+    RecipeSettings,
+    YesOrNo,
+    any_text,
+    by_variant,
+    for_each_label,
+)
 
-BACKBONES = {"default": "embedded", "paper": "vgg19.tv_in1k"}
 SIZE = 100
 MAX_FACES = 500
-"""For each expression. The paper finds that more only confuse a head."""
+"""For each expression. The paper finds that more make a head worse."""
 DUPLICATE_SHARE = 0.02
-"""Of the median squared distance between faces: any nearer, and two are near-duplicates."""
-PAIRS = 1000
-"""Of each kind, for each head."""
-FEATURE_LENGTH = 5.0
+"""Two faces are near-duplicates if their squared distance is under this share of the median."""
 REFERENCES = 10
 PARITY_FACES = 100
 
 
-class SiameseRecipe(StillRecipe):
+@dataclass(frozen=True)
+class SiameseSettings(RecipeSettings):
+    backbone: Annotated[str, any_text] = by_variant(EMBEDDED, paper="vgg19.tv_in1k")
+    keep_float: YesOrNo = False
+    references: Annotated[dict[str, int], ByLabel(Number(1, MAX_FACES))] = field(
+        default_factory=dict
+    )
+    threshold: Annotated[dict[str, float], ByLabel(Number(0.0, 1.0))] = field(default_factory=dict)
+    augment: YesOrNo = True
+
+
+class SiameseRecipe(StillRecipe[SiameseSettings]):
     """An example's row holds the face's embedding, then those of its augmentations."""
 
-    name = "siamese"
-    settings = VARIANT | BACKBONE | {
-        "references": Setting({}, bounds=(1, MAX_FACES), by_label=True),
-        "threshold": Setting({}, bounds=(0.0, 1.0), by_label=True),
-        "augment": YES,
-    }  # fmt: skip
+    settings_type = SiameseSettings
 
-    def encoder(self, settings: Settings, *, pretrained: bool = True) -> StillEncoder:
-        keep_float = settings["keep_float"] == "yes"
-        backbone = load_backbone(
-            _backbone_name(settings), pretrained=pretrained, keep_float=keep_float, map_size=SIZE
+    def encoder(self, settings: SiameseSettings) -> StillEncoder:
+        artifact = load_backbone(
+            settings.backbone,
+            pretrained=not settings.untrained,
+            keep_float=settings.keep_float,
+            map_size=SIZE,
         )
-        network, size = INT8.load(backbone, "backbone"), backbone.preprocessing["backbone_size"]
+        backbone = Backbone(artifact, INT8)
 
         def encode(face: Image) -> Array:
             rng = np.random.default_rng(zlib.crc32(face.tobytes()))
-            faces = [face, *(augmented(face, rng) if settings["augment"] == "yes" else ())]
-            return np.array([network(to_grey(each)[None]) for each in faces], np.float16)
+            faces = [face, *(augmented(face, rng) if settings.augment else ())]
+            pictures = faces if backbone.reads_colour else map(to_grey, faces)
+            return np.array(list(map(backbone, pictures)), np.float16)
 
-        artifact = replace(backbone, card={"augment": settings["augment"]})
-        return StillEncoder(artifact, FaceCropper({"size": size}, colour=True), encode)
+        # The card is part of the cache's key.
+        artifact = replace(artifact, card={"augment": settings.augment})
+        return StillEncoder(artifact, FaceCropper({"size": backbone.size}, colour=True), encode)
 
     def fit(
-        self, examples: Sequence[Example], settings: Settings, encoder: Encoder | None
+        self, examples: Sequence[Example], settings: SiameseSettings, encoder: Encoder | None
     ) -> Artifact:
         assert encoder is not None
         names, rows, labels, groups = rows_of(examples)
-        rng, backbone = np.random.default_rng(settings["seed"]), _backbone_name(settings)
-        counts = for_each_label("references", settings["references"], names.tolist(), REFERENCES)
-        usual = 0.9 if backbone.startswith("inception_resnet_v2") else 0.5
-        thresholds = for_each_label("threshold", settings["threshold"], names.tolist(), usual)
+        rng = np.random.default_rng(settings.seed)
+        counts = for_each_label("references", settings.references, names.tolist(), REFERENCES)
+        default = 0.9 if settings.backbone.startswith("inception_resnet_v2") else 0.5
+        thresholds = for_each_label("threshold", settings.threshold, names.tolist(), default)
         members, duplicates = _distinct_members(rows[:, 0], labels)
-        heads = [_fit_head(rows, members, label, rng) for label in range(len(names))]
-        chosen = [_spread(own, groups, rng)[:n] for own, n in zip(members, counts, strict=True)]
+        heads = []
+        for label, own in enumerate(members):
+            others = np.concatenate(members[:label] + members[label + 1 :])
+            heads.append(fit_head(rows, own, others, rng, as_paper=settings.as_paper))
+        chosen = [_by_turns(own, groups, rng)[:n] for own, n in zip(members, counts, strict=True)]
         artifact = replace(
             encoder.artifact,
             recipe=self.name,
@@ -82,19 +101,19 @@ class SiameseRecipe(StillRecipe):
             arrays={
                 "references": rows[np.concatenate(chosen), 0],
                 "reference_labels": labels[np.concatenate(chosen)].astype(np.uint16),
-                "weights": np.array([head.coef_[0] for head in heads], np.float32),
-                "bias": np.array([head.intercept_[0] for head in heads], np.float32),
+                "weights": np.array([head.weights for head in heads], np.float32),
+                "bias": np.array([head.bias for head in heads], np.float32),
                 "thresholds": np.array(thresholds, np.float32),
             },
         )
         faces = evenly(rows[:, -1], PARITY_FACES).astype(np.float32)
         scores = list(map(SiameseModel(artifact, INT8).score, faces))
         votes = [
-            [_share_matched(head, rows[own, 0] - face, threshold) for face in faces]
+            [head.matching_share(rows[own, 0] - face, threshold) for face in faces]
             for head, own, threshold in zip(heads, chosen, thresholds, strict=True)
         ]
         card = {
-            "backbone": backbone,
+            "backbone": settings.backbone,
             "references": dict(zip(artifact.labels, map(len, chosen), strict=True)),
             "thresholds": dict(zip(artifact.labels, thresholds, strict=True)),
             "near_duplicates_dropped": duplicates,
@@ -112,18 +131,15 @@ class SiameseRecipe(StillRecipe):
         return pair_figures(counts)
 
 
-def _backbone_name(settings: Settings) -> str:
-    return str(settings["backbone"] or BACKBONES[settings["variant"]])
-
-
 def _distinct_members(faces: Array, labels: Array) -> tuple[list[Array], int]:
     """Each label's rows without near-duplicates, and how many of those there were."""
     sample = evenly(faces, MAX_FACES).astype(np.float32)
-    least = DUPLICATE_SHARE * np.median(euclidean_distances(sample, squared=True))
-    members, duplicates = [], 0
+    min_distance = DUPLICATE_SHARE * np.median(euclidean_distances(sample, squared=True))
+    members = []
+    duplicates = 0
     for label in range(labels.max() + 1):
         own = evenly(np.flatnonzero(labels == label), MAX_FACES)
-        is_near = euclidean_distances(faces[own].astype(np.float32), squared=True) <= least
+        is_near = euclidean_distances(faces[own].astype(np.float32), squared=True) <= min_distance
         kept: list[int] = []
         for place in range(len(own)):
             if not is_near[place, kept].any():
@@ -133,30 +149,7 @@ def _distinct_members(faces: Array, labels: Array) -> tuple[list[Array], int]:
     return members, duplicates
 
 
-def _differences(rows: Array, ones: Array, others: Array, rng: np.random.Generator) -> Array:
-    """Random pairs, each face under a random augmentation."""
-    first, second = (
-        rows[rng.choice(side, PAIRS), rng.integers(rows.shape[1], size=PAIRS)].astype(np.float32)
-        for side in (ones, others)
-    )
-    return np.asarray(np.abs(first - second))
-
-
-def _fit_head(rows: Array, members: list[Array], label: int, rng: np.random.Generator) -> Any:
-    own, others = members[label], np.concatenate(members[:label] + members[label + 1 :])
-    pairs = np.concatenate([_differences(rows, own, side, rng) for side in (own, others)])
-    # The penalty then means the same for every backbone.
-    gain = FEATURE_LENGTH / (np.linalg.norm(pairs[PAIRS:], axis=1).mean() + 1e-9)
-    head = LogisticRegression().fit(pairs * gain, np.arange(2 * PAIRS) < PAIRS)
-    head.coef_ *= gain
-    return head
-
-
-def _share_matched(head: Any, differences: Array, threshold: float) -> float:
-    return float(np.mean(head.predict_proba(np.abs(differences))[:, 1] > threshold))
-
-
-def _spread(own: Array, groups: Array, rng: np.random.Generator) -> Array:
+def _by_turns(own: Array, groups: Array, rng: np.random.Generator) -> Array:
     """The rows in an order that takes one of each person before a second of any."""
     own = rng.permutation(own)
     turns = [np.sum(groups[own[:place]] == groups[row]) for place, row in enumerate(own)]

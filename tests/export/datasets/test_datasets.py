@@ -5,7 +5,7 @@ import pytest
 from edgefer.edge.core.errors import DatasetError
 from edgefer.export.datasets.reading import lies_among, read_dataset
 from edgefer.export.evaluation.splits import make_split
-from edgefer.export.settings import SEED, SPLIT_SETTINGS, parse_settings
+from edgefer.export.settings import SplitSettings
 
 
 def touch(root, *names):
@@ -43,7 +43,6 @@ LAYOUTS = {
     "eNTERFACE05": {
         "subject 1/anger/sentence 1/s1_an_1.avi": ("anger", "subject 1"),
         "subject 11/happiness/sentence 2/s12_ha_2.avi": ("happiness", "subject 11"),
-        "subject 6/fear/s6_fe.avi": ("fear", "subject 6"),
     },
 }
 
@@ -67,6 +66,14 @@ def test_a_folder_of_frames_is_one_clip(tmp_path):
         "sad/bo/two": ("sadness", "bo"),
         "wink/a.mp4": ("wink", None),
     }
+
+
+def test_enterfaces_uncut_subject_is_left_out_with_the_reason(tmp_path):
+    touch(tmp_path / "enterface", *LAYOUTS["eNTERFACE05"], "subject 6/fear/s6_fe.avi")
+    assert listing(tmp_path / "enterface") == LAYOUTS["eNTERFACE05"]
+    assert "not cut" in read_dataset(tmp_path / "enterface").left_out["subject 6/fear/s6_fe.avi"]
+    touch(tmp_path / "own", "subject 5/anger/a.avi", "subject 6/fear/a.avi")
+    assert len(listing(tmp_path / "own")) == 2
 
 
 def test_mug(tmp_path):
@@ -99,9 +106,9 @@ def test_fer2013s_training_faces_are_scored_only_on_request_and_with_a_warning(t
     parts = ["Training"] * 4 + ["PublicTest"] * 2 + ["PrivateTest"] * 2
     lines = [f"{n % 2},{' '.join([str(n)] * 2304)},{part}" for n, part in enumerate(parts)]
     (tmp_path / "fer2013.csv").write_text("\n".join(["emotion,pixels,Usage", *lines]))
-    dataset, known = read_dataset(tmp_path), SPLIT_SETTINGS | SEED
-    assert make_split(dataset, None, parse_settings([], known)).folds == [([0, 1, 2, 3], [6, 7])]
-    asked = make_split(dataset, None, parse_settings(["folds=2"], known))
+    dataset = read_dataset(tmp_path)
+    assert make_split(dataset, None, SplitSettings()).folds == [([0, 1, 2, 3], [6, 7])]
+    asked = make_split(dataset, None, SplitSettings(folds=2))
     assert asked.tested == list(range(8))
     assert "flatters" in asked.notes[0]
 

@@ -1,20 +1,23 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
+from made_data import UNSEEN, UNSEEN_MOMENTS, unseen_clip, unseen_video
 from support import assert_one_line, cli, deep, empty, placed, play
 
 import edgefer
+from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.sequence.fusion import encoder as clip_encoder
 from edgefer.edge.models.sequence.fusion.model import compact_bilinear
 from edgefer.edge.tools.bench import timing
 from edgefer.export.evaluation.evaluate import evaluate
+from edgefer.export.recipes.fusion.settings import LstmSettings
 from edgefer.export.recipes.training import train
 from edgefer.export.recipes.untrained import make_untrained
 
+STEPS = np.random.default_rng(0).normal(3, 2, (12, 16, 20)).astype(np.float32)
 SETUPS = {
     "hoghof-svm": ("hoghof-svm", []),
     "hoghof-svm as the paper": ("hoghof-svm", ["variant=paper"]),
@@ -38,13 +41,13 @@ def hoghof(clips):
 
 
 def test_clips_are_named_and_the_artifact_is_small(trained, demo):
-    labels = [edgefer.classify(demo[start : start + 18], trained).label for start in (16, 76, 136)]
-    assert labels == ["happiness", "surprise", "anger"]
+    labels = [edgefer.classify(unseen_clip(demo, label), trained).label for label in UNSEEN]
+    assert labels == list(UNSEEN)
     assert len(trained.model.artifact.to_bytes()) < 5e6
 
 
 def test_short_slow_and_broken_clips_give_sound_results(trained, demo):
-    smile = demo[16:34]
+    smile = unseen_clip(demo, "happiness")
     for clip in (
         smile[::4],
         [smile[0], smile[-1]],
@@ -63,9 +66,9 @@ def test_live_each_frame_is_described_once(hoghof, demo, monkeypatch):
     calls, flow = [], clip_encoder._flow_between
     monkeypatch.setattr(clip_encoder, "_flow_between", lambda *a: calls.append(1) or flow(*a))
     hoghof.reset()
-    labels = [faces[0].label for faces in play(hoghof, demo[:110])]
-    assert [labels[n] for n in (10, 45, 75, 105)] == [None, "happiness", None, "surprise"]
-    assert len(calls) == 109
+    labels = [faces[0].label for faces in play(hoghof, unseen_video(demo))]
+    assert {n: labels[n] for n in UNSEEN_MOMENTS} == UNSEEN_MOMENTS
+    assert len(calls) == len(labels) - 1
 
 
 def test_a_moving_head_is_no_flow(hoghof, faces, demo):
@@ -96,22 +99,34 @@ def test_compact_bilinear_pooling_sketches_the_outer_product():
     np.testing.assert_allclose(compact_bilinear(one, other, bins, signs, 31), expected, atol=1e-12)
 
 
+def small_lstm(seed):
+    from edgefer.export.recipes.fusion.network import train_lstm
+
+    settings = LstmSettings(seed=seed, lstm_widths=(24, 16), dense_widths=(12, 8), rate=1e-2)
+    return train_lstm(settings, STEPS, np.arange(12) % 2, 2)
+
+
+@deep
+def test_the_seed_also_chooses_the_lstms_batches(monkeypatch):
+    from edgefer.export.deep.loop import seeded
+
+    monkeypatch.setattr("edgefer.export.recipes.fusion.network.seeded", lambda _: seeded(0))
+    one, same, other = (small_lstm(seed).vectors(STEPS).tolist() for seed in (1, 1, 2))
+    assert one == same != other
+
+
 @deep
 def test_the_exported_lstm_computes_what_pytorch_does():
-    from edgefer.export.recipes.fusion import network as lstm
+    from edgefer.export.deep.convert.recurrent import export_recurrent
 
-    steps = np.random.default_rng(0).normal(3, 2, (12, 16, 20)).astype(np.float32)
-    network = lstm.train_lstm(
-        lstm.Stack((24, 16), (12, 8), 1e-2, 20), steps, np.arange(12) % 2, 2, 0
-    )
-    artifact = replace(
-        make_untrained("hoghof-svm", ["clips=16"]),
-        networks=lstm.export_lstm(network, 16, keep_float=True),
-    )
-    expected = network.vectors(steps)
+    network = small_lstm(seed=0)
+    networks = export_recurrent("lstm", network, (16, 20), keep_float=True)
+    assert networks["lstm.int8.onnx"].count(b"DynamicQuantizeLSTM") == 2
+    artifact = Artifact("", "", networks=networks)
+    expected = network.vectors(STEPS)
     for precision, tolerance in (("float", 0.002), ("int8", 0.05)):
         run = Engine(precision=precision).load(artifact, "lstm")
-        np.testing.assert_allclose(list(map(run, steps)), expected, atol=tolerance * expected.max())
+        np.testing.assert_allclose(list(map(run, STEPS)), expected, atol=tolerance * expected.max())
 
 
 @deep

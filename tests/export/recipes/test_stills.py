@@ -15,7 +15,7 @@ from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.models.heads import load_head, matching_pursuit
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.photo.base import shown_frames
-from edgefer.export.classical.kernel_heads import fit_radial
+from edgefer.export.classical.kernel_heads import fit_rbf
 from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.evaluation.evaluate import evaluate
 from edgefer.export.features.extraction import Extractor
@@ -27,9 +27,10 @@ LABELS = ["anger", "happiness", "surprise"]
 CLASSICAL = ["hog-svm", "lbp-svm", "glcm-svm", "lpq-src"]
 
 
-def labels_of(artifact, faces):
+def labels_of(artifact, demo):
     recognizer = edgefer.Recognizer(artifact)
-    small = (cv2.resize(faces[label], (320, 240), interpolation=cv2.INTER_AREA) for label in LABELS)
+    unseen = (demo[made_data.UNSEEN_PHOTOS[label]] for label in LABELS)
+    small = (cv2.resize(frame, (320, 240), interpolation=cv2.INTER_AREA) for frame in unseen)
     rng = np.random.default_rng(1)
     return [
         recognizer.process_photo(made_data.noisy(photo, rng, 4)).faces[0].label for photo in small
@@ -37,12 +38,13 @@ def labels_of(artifact, faces):
 
 
 @pytest.mark.parametrize("recipe", [*CLASSICAL, "siamese", pytest.param("cnn", marks=deep)])
-def test_each_learns_from_photos_and_runs_live(recipe, photos, faces, demo, tmp_path):
+def test_each_learns_from_photos_and_runs_live(recipe, photos, demo, tmp_path):
     train(recipe, photos, ["epochs=8"] * (recipe == "cnn")).save(path := tmp_path / "m.efm")
-    assert labels_of(path, faces) == LABELS
-    (face,) = play(edgefer.Recognizer(path), demo[90:104])[-1]
+    assert labels_of(path, demo) == LABELS
+    (face,) = play(edgefer.Recognizer(path), demo[101:110])[-1]
     assert face.label == "surprise"
     assert sum(face.scores.values()) == pytest.approx(1)
+    assert 0 < min(face.scores.values()) < max(face.scores.values()) < 1
 
 
 def test_cached_scores_belong_to_their_engine(photos):
@@ -62,6 +64,13 @@ def test_the_surveys_descriptors_have_their_lengths(recipe, length, photos):
     assert length == (arrays["vectors"].shape[1] if "vectors" in arrays else len(arrays["weights"]))
 
 
+def test_the_default_lbp_leaves_out_orb(photos, demo, monkeypatch):
+    monkeypatch.delattr(cv2, "ORB")
+    artifact = train("lbp-svm", photos)
+    assert len(artifact.arrays["weights"]) == 7 * 7 * 59
+    assert labels_of(artifact, demo) == LABELS
+
+
 def test_clips_teach_with_the_frames_that_show_the_expression(clips, demo):
     assert evaluate("hog-svm", clips)["accuracy"] == 1
     small = np.array(demo[:80])[:, ::4, ::4]
@@ -73,20 +82,20 @@ def test_clips_teach_with_the_frames_that_show_the_expression(clips, demo):
 @pytest.mark.parametrize(
     "setting", ["equalize=clahe", "equalize=histogram", "gamma=0.5", "bilateral=yes"]
 )
-def test_preprocessing_is_stored_and_applied(setting, photos, faces):
+def test_preprocessing_is_stored_and_applied(setting, photos, demo):
     artifact, plain = train("hog-svm", photos, [setting]), train("hog-svm", photos)
     key, _, value = setting.partition("=")
     assert str(artifact.preprocessing[key]) == value
-    assert labels_of(artifact, faces) == LABELS
+    assert labels_of(artifact, demo) == LABELS
     models = (artifact, replace(artifact, preprocessing=plain.preprocessing))
-    with_it, without = (edgefer.Recognizer(m).process_photo(faces["anger"]).faces for m in models)
+    with_it, without = (edgefer.Recognizer(m).process_photo(demo[167]).faces for m in models)
     assert with_it != without
 
 
 @pytest.mark.parametrize("classes", [2, 5])
-def test_the_radial_head_decides_as_scikit_learn(classes):
+def test_the_rbf_head_decides_as_scikit_learn(classes):
     rng = np.random.default_rng(0)
-    arrays, predict = fit_radial(rng.random((80, 6), np.float32), np.arange(80) % classes, 10)
+    arrays, predict = fit_rbf(rng.random((80, 6), np.float32), np.arange(80) % classes, 10)
     head, queries = load_head("rbf", arrays | {"sharpness": 1}), rng.random((200, 6), np.float32)
     assert [head(query).argmax() for query in queries] == predict(queries).tolist()
 
@@ -99,17 +108,21 @@ def test_matching_pursuit_takes_what_scikit_learn_takes():
     assert sorted(matching_pursuit(table, query)) == expected.tolist()
 
 
-def test_siamese_references_and_thresholds_are_set_by_label(photos, faces):
+def test_siamese_references_and_thresholds_are_set_by_label(photos, demo):
     artifact = train("siamese", photos, ["references=2,Happy:1", "threshold=0.6,anger:1"])
     assert artifact.card["references"] == {"anger": 2, "happiness": 1, "surprise": 2}
     assert artifact.arrays["references"].shape == (5, 1152)
-    assert labels_of(artifact, faces) == [None, "happiness", "surprise"]
-    assert (
-        "no reference"
-        in edgefer.classify([faces["anger"]] * 3, edgefer.Recognizer(artifact)).reason
-    )
+    assert labels_of(artifact, demo) == [None, "happiness", "surprise"]
+    assert "no reference" in edgefer.classify([demo[167]] * 3, edgefer.Recognizer(artifact)).reason
     with pytest.raises(edgefer.UsageError, match="names wink"):
         train("siamese", photos, ["threshold=wink:0.5"])
+
+
+def test_the_papers_siamese_heads_learn_with_adam(photos, demo, monkeypatch):
+    monkeypatch.setattr("edgefer.export.recipes.siamese.heads.PAIRS", 100)
+    monkeypatch.delattr("edgefer.export.recipes.siamese.heads.LogisticRegression")
+    artifact = train("siamese", photos, ["variant=paper", "backbone=embedded", "augment=no"])
+    assert labels_of(artifact, demo) == LABELS
 
 
 def test_siamese_drops_near_duplicates(photos):
@@ -130,9 +143,10 @@ def test_a_holdout_scores_only_its_share(photos):
     assert (report["samples"], report["folds"]) == (9, 1)
 
 
-def test_a_datasets_own_parts_are_a_split(tmp_path, faces):
-    shown = {label: faces[label] for label in LABELS}
-    for part, count in (("train", 2), ("test", 1)):
+def test_a_datasets_own_parts_are_a_split(tmp_path, faces, demo):
+    learned = {label: faces[label] for label in LABELS}
+    unseen = {label: demo[number] for label, number in made_data.UNSEEN_PHOTOS.items()}
+    for part, shown, count in (("train", learned, 2), ("test", unseen, 1)):
         (made_data.write_photos(tmp_path / part, shown, 2, count) / "labels.csv").unlink()
     report = evaluate("hog-svm", tmp_path, None, ["test=test"])
     assert (report["samples"], report["split"], report["accuracy"]) == (6, "test", 1)
@@ -154,11 +168,11 @@ def test_the_embedded_network_is_read_back_whole():
 
 
 @deep
-def test_cnn_learns_labels_of_ones_own_and_caches_no_picture(tmp_path, faces, monkeypatch):
+def test_cnn_learns_labels_of_ones_own_and_caches_no_picture(tmp_path, faces, demo, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     shown = {"grr": faces["anger"], "grin": faces["happiness"], "gasp": faces["surprise"]}
     data = made_data.write_photos(tmp_path / "data", shown)
-    assert labels_of(train("cnn", data, ["epochs=30", "batch=16"]), faces) == list(shown)
+    assert labels_of(train("cnn", data, ["epochs=30", "batch=16"]), demo) == list(shown)
     assert not list(tmp_path.glob("cache/edgefer/faces/*"))
     with pytest.raises(edgefer.UsageError, match="teacher has no label gasp"):
         train("cnn", data, ["teacher=default"])
@@ -168,25 +182,40 @@ def test_cnn_learns_labels_of_ones_own_and_caches_no_picture(tmp_path, faces, mo
 def test_a_teacher_and_votes_change_what_is_learned(photos):
     from edgefer.export.datasets.dataset import Sample
     from edgefer.export.features.extraction import Example
-    from edgefer.export.recipes.cnn.recipe import _target
+    from edgefer.export.recipes.networks import _target
 
     plain, taught = (
         train("cnn", photos, ["epochs=2", *more]) for more in ([], ["teacher=default"])
     )
     assert plain.networks != taught.networks
     voted = Sample(photos, "anger", votes=np.array([6, 2, 0, 0, 2, 0, 0, 0]))
-    assert _target(Example(voted, None, None), LABELS).tolist() == [0.75, 0.25, 0]
+    assert _target(Example(voted, None, None), LABELS, 0.05).tolist() == [0.75, 0.25, 0]
 
 
 @deep
-def test_cnn_fine_tunes_a_timm_backbone(photos, faces, monkeypatch):
+def test_the_papers_cnn_is_the_surveys_small_resnet():
+    from edgefer.export.recipes.registry import find_recipe
+
+    recipe = find_recipe("cnn")
+    network = recipe.build(recipe.settings_type.parse(["variant=paper"]), list("abcdefg"))
+    assert sum(p.numel() for p in network.parameters()) == pytest.approx(57_910, rel=0.01)
+
+
+@deep
+def test_the_small_resnet_learns_from_scratch(photos, demo):
+    settings = ["variant=paper", "size=32", "epochs=100", "batch=16", "rate=0.005"]
+    assert labels_of(train("cnn", photos, settings), demo) == LABELS
+
+
+@deep
+def test_cnn_fine_tunes_a_timm_backbone(photos, demo, monkeypatch):
     import timm
 
     create = timm.create_model  # the suite downloads nothing
     monkeypatch.setattr(timm, "create_model", lambda n, **o: create(n, **o | {"pretrained": False}))
     settings = ["backbone=test_resnet", "size=64", "epochs=60", "batch=16", "rate=0.003"]
     artifact = train("cnn", photos, settings)
-    assert labels_of(artifact, faces) == LABELS
+    assert labels_of(artifact, demo) == LABELS
     assert artifact.preprocessing == {"size": 64}
     assert "expression.int8.onnx" in artifact.networks
     with pytest.raises(edgefer.UsageError, match="timm model's name"):

@@ -8,7 +8,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 import pytest
-from made_data import landmark_clip
+from made_data import landmark_clip, unseen_video
 from sklearn import metrics
 from support import assert_one_line, cli, empty, noisy, play, records, write_photo, write_video
 
@@ -17,10 +17,7 @@ from edgefer.edge.artifact import load_artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.models.loading import load_model
 from edgefer.export.classical import heads, selection
-from edgefer.export.classical.folds import make_folds
 from edgefer.export.evaluation.evaluate import evaluate
-from edgefer.export.evaluation.metrics import summarize
-from edgefer.export.features import extraction
 from edgefer.export.recipes.training import train
 
 RECIPES = ["geometry-svm", "geometry-knn", "geometry-tree", "geometry-mlp"]
@@ -71,72 +68,59 @@ def test_an_export_that_differs_from_the_fitted_model_is_refused(ckplus, monkeyp
         train("geometry-svm", ckplus)
 
 
-def test_scores_are_calibrated():
-    rng = np.random.default_rng(0)
-    labels = rng.integers(3, size=1500)
-    features = (rng.normal(size=(1500, 20)) + 1.2 * np.eye(3, 20)[labels]).astype(np.float32)
-    chosen = selection.select_and_fit(
-        features[:600],
-        labels[:600],
-        np.arange(600),
-        names=np.array(["a", "b", "c"]),
-        kind="linear",
-        make=lambda: heads.make_classifier("linear", as_paper=False, cost=0.05, seed=0),
-        counts=[1, 3, 20],
-        seed=0,
-    )
-    assert chosen.columns.tolist() == [0, 1, 2]
-    assert chosen.figures["inner_recall"] == pytest.approx(dict.fromkeys("abc", 0.68), abs=0.1)
-    odds = np.exp(selection.load_head("linear", chosen.arrays)(features[600:, :3]))
-    confidence = (odds.max(axis=1) / odds.sum(axis=1)).mean()
-    assert confidence == pytest.approx(np.mean(odds.argmax(axis=1) == labels[600:]), abs=0.05)
-
-
 def test_a_model_from_landmark_files_runs_live_on_the_tracker(svm, demo):
     recognizer = edgefer.Recognizer(svm)
-    faces = [found[0] for found in play(recognizer, demo[:170])]
+    faces = [found[0] for found in play(recognizer, unseen_video(demo))]
     labels = [label for label, _ in groupby(face.label for face in faces)]
-    assert labels == [None, "happiness", None, "surprise", None, "anger"]
-    stretch = faces[45].stretch
-    assert 0.5 < stretch.start_s < 0.9 < stretch.peak_s < 1.3
+    assert labels == [None, "happiness", None, "surprise"]
+    stretch = faces[30].stretch
+    assert 0.2 < stretch.start_s < 0.55 < stretch.peak_s < 0.95
     assert stretch.decision_ms > 0
-    assert recognizer.process_photo(demo[40]).faces[0].label is None
+    assert recognizer.process_photo(demo[47]).faces[0].label is None
 
 
-def test_live_a_resting_face_gets_no_expression_and_a_held_one_stays(svm, demo, faces):
+def test_live_a_resting_face_gets_no_expression_and_a_held_one_stays(svm, demo):
     recognizer, rng = edgefer.Recognizer(svm), np.random.default_rng(0)
-    resting = play(recognizer, (noisy(faces["neutral"], rng) for _ in range(150)))
+    resting = play(recognizer, (noisy(demo[5], rng) for _ in range(150)))
     assert {found[0].label for found in resting} == {None}
-    arrives_smiling = play(recognizer, demo[35:78])
+    arrives_smiling = play(recognizer, demo[41:78])
     assert {found[0].label for found in arrives_smiling} == {None}
-    assert play(recognizer, demo[:40] + [demo[40]] * 600)[-1][0].label == "happiness"
+    assert play(recognizer, demo[11:39] + [demo[39]] * 600)[-1][0].label == "happiness"
 
 
-def test_train_then_run_with_the_base_install_alone(clips, tmp_path):
+@pytest.mark.parametrize("recipe", ["geometry-svm", "hoghof-svm"])
+def test_a_resting_face_is_neutral_with_scores_that_follow_it(recipe, clips, demo, tmp_path):
+    data = shutil.copytree(clips, tmp_path / "data")
+    for subject in range(3):
+        write_video(data / f"neutral/s{subject}/001.mp4", demo[4 * subject : 4 * subject + 4])
+    recognizer = edgefer.Recognizer(train(recipe, data))
+    still = edgefer.classify(demo[64:72], recognizer)
+    assert still.label == "neutral"
+    assert 0.5 < still.scores["neutral"] < 0.99
+    model = recognizer.model
+    follower = model.follow()
+    seen = (recognizer.finder.in_photo(f)[0].seen(f, {}) for f in demo[64:72])
+    live = [follower.update(model.describe(face), n / 30) for n, face in enumerate(seen)]
+    assert {scores.argmax() for scores in live} == {model.neutral}
+    assert len({scores.max() for scores in live}) > 1
+    smile = model.gauge.signals(model.artifact.arrays["typical_changes"][1])
+    none, slight, whole = (model.rest_scores(share * smile) for share in (0, 0.2, 1))
+    assert none[1] < slight[1] < whole[1] < whole[model.neutral]
+
+
+def test_train_then_run_with_the_base_install_alone(clips, demo, tmp_path):
+    video = write_video(tmp_path / "unseen.mp4", unseen_video(demo)[:40])
     assert cli("train", "geometry-knn", clips, "-o", tmp_path / "m.efm").returncode == 0
     for name in ("sklearn", "onnx", "matplotlib", "threadpoolctl"):
         (tmp_path / f"{name}.py").write_text(f"raise ModuleNotFoundError(name={name!r})")
     base = os.environ | {"PYTHONPATH": str(tmp_path)}
-    finished = cli("run", "--demo", "--model", tmp_path / "m.efm", "--jsonl", "-", env=base)
-    face = records(finished.stdout)[45]["faces"][0]
+    finished = cli("run", video, "--model", tmp_path / "m.efm", "--jsonl", "-", env=base)
+    face = records(finished.stdout)[30]["faces"][0]
     assert (face["label"], list(face["stretch"])) == (
         "happiness",
         ["start_s", "peak_s", "frames", "decision_ms"],
     )
     assert_one_line(cli("evaluate", "geometry-knn", clips, env=base), 1, "pip install '.[train]'")
-
-
-def test_faces_are_found_once_and_again_only_for_a_changed_clip(clips, tmp_path, monkeypatch):
-    data, opened, open_clip = shutil.copytree(clips, tmp_path / "data"), [], extraction.open_clip
-    monkeypatch.setattr(
-        extraction, "open_clip", lambda path, **how: opened.append(path) or open_clip(path, **how)
-    )
-    first = train("geometry-svm", data)
-    assert len(opened) == 9
-    assert train("geometry-svm", data).to_bytes() == first.to_bytes()
-    os.utime(opened[0])
-    train("geometry-tree", data)
-    assert opened[9:] == opened[:1]
 
 
 def test_unusable_clips_are_listed_and_count_as_misses(clips, tmp_path):
@@ -209,31 +193,3 @@ def test_a_run_killed_while_saving_leaves_the_previous_artifact(svm, ckplus, tmp
     ]
     assert subprocess.run(command, capture_output=True).returncode == -9
     assert load_artifact(tmp_path / "m.efm").recipe == "geometry-svm"
-
-
-def test_no_subject_is_on_both_sides_of_a_fold():
-    subjects = np.arange(120) % 13
-    folds = make_folds(np.arange(120) % 4, subjects, 10, 0)
-    assert sorted(np.concatenate([test for _, test in folds])) == list(range(120))
-    assert not any(set(subjects[learn]) & set(subjects[test]) for learn, test in folds)
-
-
-def test_metrics_agree_with_scikit_learn():
-    rng = np.random.default_rng(0)
-    truths = rng.choice(list("abc"), 200)
-    guesses = np.where(rng.random(200) < 0.6, truths, rng.choice(list("abcd"), 200))
-    report = summarize(truths.tolist(), guesses.tolist())
-    assert (
-        report["accuracy_interval"][0]
-        < metrics.accuracy_score(truths, guesses)
-        == report["accuracy"]
-    )
-    for label, figures in report["per_class"].items():
-        true, guessed = truths == label, guesses == label
-        scorers = (metrics.precision_score, metrics.recall_score, metrics.f1_score)
-        expected = [true.sum(), *(scorer(true, guessed) for scorer in scorers)]
-        expected += [
-            metrics.recall_score(~true, ~guessed),
-            metrics.matthews_corrcoef(true, guessed),
-        ]
-        assert list(figures.values()) == pytest.approx(expected)

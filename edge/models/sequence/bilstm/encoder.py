@@ -1,4 +1,4 @@
-"""A frame as the `bilstm` recipe's three streams; for training and for use."""
+"""A frame as the `bilstm` recipe's three streams; for both training and inference."""
 
 import math
 
@@ -17,6 +17,7 @@ from edgefer.edge.faces.alignment import (
 )
 from edgefer.edge.faces.crop import crop
 from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.backbone import Backbone, backbone_reads_colour
 
 STREAMS = ("raw", "distances", "mesh")
 """In the order of the paper's ablation."""
@@ -32,6 +33,7 @@ DISTANCES = np.array([
 ])  # fmt: skip
 SHAPE_LENGTH = 2 * LANDMARK_COUNT
 _FRACTION_BITS = 4
+_WHITE = (255, 255, 255)
 
 
 class StreamEncoder:
@@ -43,47 +45,52 @@ class StreamEncoder:
     keeps_pictures = False
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
-        self.artifact, self._settings = artifact, artifact.preprocessing
+        self.artifact = artifact
+        self._settings = artifact.preprocessing
+        self.reads_colour = backbone_reads_colour(artifact)
         self._pictures = [name for name in self._settings["streams"] if name != "distances"]
-        self._backbone = engine.load(artifact, "backbone") if self._pictures else None
+        self._backbone = Backbone(artifact, engine) if self._pictures else None
 
     def describe(self, face: SeenFace) -> Array:
         """One vector: the upright shape, then each of the artifact's streams."""
-        memory, shape = face.memory, upright_shape(face.landmarks)
-        # Looks change slowly beside their cost, so the backbone may skip frames.
-        if face.time_s - memory.get("looked_s", -math.inf) >= self._settings["look_every_s"]:
-            memory.update(looked_s=face.time_s, looks=self._looks(face))
+        memory = face.memory
+        shape = upright_shape(face.landmarks)
+        # Appearance changes slowly and the backbone is costly, so it may skip frames.
+        if face.time_s - memory.get("appearance_s", -math.inf) >= self._settings["look_every_s"]:
+            memory.update(appearance_s=face.time_s, appearance=self._appearance(face))
         ends = as_complex(shape)[DISTANCES]
-        streams = {"distances": np.abs(ends[:, 0] - ends[:, 1]), **memory["looks"]}
+        streams = {"distances": np.abs(ends[:, 0] - ends[:, 1]), **memory["appearance"]}
         return np.concatenate([shape.ravel(), *map(streams.get, self._settings["streams"])])
 
     def summarize(self, features: Array, times_s: Array) -> Array:
         """The frames nearest to evenly spaced moments, which bridges a gap without a face."""
         moments = np.linspace(times_s[0], times_s[-1], self._settings["steps"])
         nearest = np.rint(np.interp(moments, times_s, np.arange(len(times_s)))).astype(int)
-        return np.asarray(features[nearest], np.float16)  # a large dataset's must fit in memory
+        return np.asarray(features[nearest], np.float16)  # This halves a dataset's memory.
 
-    def _looks(self, face: SeenFace) -> dict[str, Array]:
+    def _appearance(self, face: SeenFace) -> dict[str, Array]:
         if self._backbone is None:
             return {}
         box = aligned_box(face.landmarks)
         box = CropBox(box.centre, box.axis * self._settings["margin"])
-        pixels, looks = crop(face.image, box, self._settings["backbone_size"]), {}
+        pixels = crop(face.image, box, self._backbone.size, colour=self.reads_colour)
+        appearance = {}
         for place, name in enumerate(self._pictures):
             picture = pixels if name == "raw" else self._with_mesh(pixels, box, face)
-            vector = self._backbone(picture[None])
-            is_folded = self._settings["is_folded"]
-            looks[name] = vector.reshape(len(self._pictures), -1)[place] if is_folded else vector
-        return looks
+            vector = self._backbone(picture)
+            if self._settings["is_folded"]:
+                vector = vector.reshape(len(self._pictures), -1)[place]
+            appearance[name] = vector
+        return appearance
 
     def _with_mesh(self, pixels: Image, box: CropBox, face: SeenFace) -> Image:
         points = face.mesh if self._settings["dense_mesh"] else face.landmarks
-        assert points is not None  # the artifact asks for FaceMesh
+        assert points is not None  # An artifact with the dense mesh accepts only FaceMesh.
         places = ((box.to_square(points) + 0.5) * len(pixels) - 0.5) * 2**_FRACTION_BITS
         lines = np.rint(places).astype(np.int32)[self.artifact.arrays["edges"]]
-        drawn = cv2.polylines(pixels.copy(), lines, False, 255, 1, cv2.LINE_AA, _FRACTION_BITS)
-        ink = self._settings["ink"]
-        return cv2.addWeighted(drawn, ink, pixels, 1 - ink, 0)
+        drawn = cv2.polylines(pixels.copy(), lines, False, _WHITE, 1, cv2.LINE_AA, _FRACTION_BITS)
+        opacity = self._settings["ink"]
+        return cv2.addWeighted(drawn, opacity, pixels, 1 - opacity, 0)
 
 
 def shapes_in(features: Array) -> Points:

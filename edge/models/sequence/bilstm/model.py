@@ -17,17 +17,19 @@ SHORTEST_WINDOW_S = 0.25
 
 
 class BiLstmModel(SequenceModel):
-    """It reads looks as well as movement, so a neutral class is learned like any other.
+    """It reads appearance as well as movement, so a neutral class is learned like any other.
 
-    Without that class it would give a resting face some expression; so then the face must move.
+    Without that class it would give a resting face some expression, so the face must then move.
     """
 
     reads_pixels = True
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
-        self._encoder, self._head = StreamEncoder(artifact, engine), engine.load(artifact, "bilstm")
-        self._sharpness = float(artifact.arrays["sharpness"])
+        self._encoder = StreamEncoder(artifact, engine)
+        self.reads_colour = self._encoder.reads_colour
+        self._head = engine.load(artifact, "bilstm")
+        self._inverse_temperature = float(artifact.arrays["sharpness"])
         settings = artifact.preprocessing
         self.window_s: float = settings["window_s"]
         self.step_s: float = self.window_s / settings["steps"]
@@ -49,7 +51,8 @@ class BiLstmModel(SequenceModel):
         return self.score_steps(summary)
 
     def score_steps(self, summary: Array) -> Array:
-        return softmax(self._sharpness * self._head(summary[:, SHAPE_LENGTH:].astype(np.float32)))
+        logits = self._head(summary[:, SHAPE_LENGTH:].astype(np.float32))
+        return softmax(self._inverse_temperature * logits)
 
     def score_clip(self, features: Array, times_s: Array) -> Array | None:
         return self.score_summary(self.summarize(features, times_s), times_s)

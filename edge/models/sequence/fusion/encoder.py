@@ -1,4 +1,4 @@
-"""A clip as 16 steps of HOG, HOF and backbone features; for training and for use."""
+"""A clip as 16 steps of HOG, HOF and backbone features; for both training and inference."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.alignment import LANDMARK_COUNT, CropBox, aligned_box, upright_shape
 from edgefer.edge.faces.crop import crop
 from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.backbone import Backbone, backbone_reads_colour
 from edgefer.edge.models.sequence.movement import MovementGauge
 from edgefer.kernels import flow_histograms, gradient_histograms
 
@@ -25,44 +26,51 @@ HOF_BINS, HOG_BINS = 12, 8
 HOF_RADIUS, HOG_RADIUS = 4, 6
 HOF_LENGTH = STEPS * len(HOF_POINTS) * HOF_BINS
 NEAR_PEAK = 0.7
-# Speech moves the face at no fixed step, so the default adds this much of the mean to each step.
+# In speech an expression can peak at any time, so the default adds the clip's mean to each step.
 MEAN_WEIGHT = 2
 
 
 class ClipEncoder:
     """Histograms are computed once, as each frame comes; the backbone sees only the chosen frames.
 
-    A frame keeps the flow histograms summed since the face appeared. The flow between any two
-    frames is then a difference, whatever the frame rate and whichever frames were left out.
+    Each frame stores the running sum of the flow histograms. The flow between any two frames is
+    then one subtraction, whatever the frame rate and whichever frames were skipped.
     """
 
     keeps_pictures = False
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
-        self.artifact, settings = artifact, artifact.preprocessing
+        self.artifact = artifact
+        settings = artifact.preprocessing
         self._as_paper = settings["variant"] == "paper"
         self.has_histograms: bool = settings["histograms"]
         self._size: int = settings.get("backbone_size", 0)
-        self._backbone = engine.load(artifact, "backbone") if self._size else None
+        self._backbone = Backbone(artifact, engine) if self._size else None
+        self.reads_colour = backbone_reads_colour(artifact)
+        face_shape = (self._size, self._size, 3) if self.reads_colour else (self._size, self._size)
         self._record = np.dtype(
             [
                 ("landmarks", "f4", (LANDMARK_COUNT, 2)),
                 ("flow", "f8", (len(HOF_POINTS) * HOF_BINS,)),
                 ("gradients", "f4", (len(HOG_POINTS), HOG_BINS)),
-                ("face", "u1", (self._size, self._size)),
+                ("face", "u1", face_shape),
             ]
         )
 
     def describe(self, seen: SeenFace) -> Array:
         image, landmarks, memory = seen.image, seen.landmarks, seen.memory
-        record, (centre, axis) = np.zeros((), self._record), aligned_box(landmarks)
+        centre, axis = aligned_box(landmarks)
+        record = np.zeros((), self._record)
         record["landmarks"] = landmarks
         if self._size:
-            record["face"] = crop(image, CropBox(centre, axis), self._size)
+            record["face"] = crop(
+                image, CropBox(centre, axis), self._size, colour=self.reads_colour
+            )
         if self.has_histograms:
-            # Aligned, so that the head's movement is no flow; and large enough for the chin.
+            # The crop follows the head, so that its movement makes no flow. It takes in the chin.
             box = CropBox(centre + 0.05j * axis, 1.1 * axis)
-            face, points = crop(image, box, SIDE), (box.to_square(landmarks) + 0.5) * SIDE - 0.5
+            face = crop(image, box, SIDE)
+            points = (box.to_square(landmarks) + 0.5) * SIDE - 0.5
             record["gradients"] = gradient_histograms(
                 face, points[HOG_POINTS], radius=HOG_RADIUS, bins=HOG_BINS
             )
@@ -77,16 +85,16 @@ class ClipEncoder:
         """One record: `moves`, `onset` and `peak` shapes, `hog_hof`, and the backbone's `steps`."""
         shapes = upright_shape(features["landmarks"])
         gauge = MovementGauge(shapes[0])
-        places = (
-            _paper_places(len(shapes)) if self._as_paper else _moving_places(gauge.signals(shapes))
+        positions = (
+            _paper_positions(len(shapes))
+            if self._as_paper
+            else _moving_positions(gauge.signals(shapes))
         )
-        hog_hof = self._histograms(features, places) if self.has_histograms else np.empty(0)
+        hog_hof = self._histograms(features, positions) if self.has_histograms else np.empty(0)
         steps = np.empty(0)
         if self._backbone:
-            frames, order = np.unique(np.rint(places[1:]).astype(int), return_inverse=True)
-            steps = np.stack([self._backbone(face[None]) for face in features["face"][frames]])[
-                order
-            ]
+            frames, order = np.unique(np.rint(positions[1:]).astype(int), return_inverse=True)
+            steps = np.stack(list(map(self._backbone, features["face"][frames])))[order]
         ends = gauge.ends(shapes)
         parts: dict[str, Any] = {
             "moves": ends.moves,
@@ -99,10 +107,10 @@ class ClipEncoder:
             tuple(parts.values()), [(name, "f4", np.shape(v)) for name, v in parts.items()]
         )
 
-    def _histograms(self, features: Array, places: Array) -> Array:
+    def _histograms(self, features: Array, positions: Array) -> Array:
         """The paper's 4,096 values: HOF for each of the 16 steps, then HOG at the end of each."""
-        hof = np.sqrt(np.diff(_between(features["flow"], places), axis=0).clip(0))
-        hog = unit(_between(features["gradients"], places[1:]), axis=-1).reshape(STEPS, -1)
+        hof = np.sqrt(np.diff(_interpolated(features["flow"], positions), axis=0).clip(0))
+        hog = unit(_interpolated(features["gradients"], positions[1:]), axis=-1).reshape(STEPS, -1)
         weight = 0 if self._as_paper else MEAN_WEIGHT
         return np.concatenate(
             [unit(part + weight * part.mean(axis=0)).ravel() for part in (hof, hog)]
@@ -116,14 +124,14 @@ def _flow_between(before: Image, after: Image, points: Array) -> Array:
     return flow_histograms(flow, points, radius=HOF_RADIUS, bins=HOF_BINS).ravel()
 
 
-def _paper_places(frames: int) -> Array:
-    """Frames 26 to 42; in a clip that ends before those, 17 places spread over all of it."""
+def _paper_positions(frames: int) -> Array:
+    """Frames 26 to 42; in a clip that ends before those, 17 positions spread over all of it."""
     if frames > PAPER_FIRST_FRAME + STEPS:
         return PAPER_FIRST_FRAME + np.arange(STEPS + 1.0)
     return np.linspace(0, frames - 1, STEPS + 1)
 
 
-def _moving_places(signals: Array) -> Array:
+def _moving_positions(signals: Array) -> Array:
     """17 fractional frame numbers with equal movement between them, up to the face's last peak."""
     departures = np.linalg.norm(signals - signals[0], axis=1)
     last = np.flatnonzero(departures >= NEAR_PEAK * departures.max())[-1]
@@ -134,7 +142,9 @@ def _moving_places(signals: Array) -> Array:
     )
 
 
-def _between(rows: Array, places: Array) -> Array:
-    """Rows at fractional places."""
-    before, after = rows[np.floor(places).astype(int)], rows[np.ceil(places).astype(int)]
-    return np.asarray(before + (after - before) * (places % 1).reshape(-1, *[1] * (rows.ndim - 1)))
+def _interpolated(rows: Array, positions: Array) -> Array:
+    """Rows at fractional positions, interpolated linearly."""
+    before, after = rows[np.floor(positions).astype(int)], rows[np.ceil(positions).astype(int)]
+    return np.asarray(
+        before + (after - before) * (positions % 1).reshape(-1, *[1] * (rows.ndim - 1))
+    )

@@ -17,21 +17,24 @@ def compact_bilinear(one: Array, other: Array, bins: Array, signs: Array, length
 
     `bins` and `signs` hold an entry for each value of `one`, then for each of `other`.
     """
-    signed, parts = np.concatenate([one, other]) * signs, (slice(len(one)), slice(len(one), None))
+    signed = np.concatenate([one, other]) * signs
+    parts = slice(len(one)), slice(len(one), None)
     first, second = (np.fft.rfft(np.bincount(bins[part], signed[part], length)) for part in parts)
     return np.fft.irfft(first * second, length)
 
 
-def fused_blocks(artifact: Artifact, summary: Array, remembered: Array | None) -> list[Array]:
-    """The parts of the SVM's input. `remembered` is the LSTM's vector, where the recipe has one."""
-    settings, blocks = artifact.preprocessing, []
-    if remembered is not None:
-        blocks.append(remembered)
+def fused_blocks(artifact: Artifact, summary: Array, lstm_vector: Array | None) -> list[Array]:
+    """The parts of the SVM's input. `lstm_vector` is None for a recipe without an LSTM."""
+    settings = artifact.preprocessing
+    blocks = []
+    if lstm_vector is not None:
+        blocks.append(lstm_vector)
         if settings["variant"] == "default":
-            # On a few hundred clips, an LSTM alone learns less than these two tell.
+            # With a few hundred clips, these two statistics tell more than the LSTM learns.
             blocks += [summary["steps"].mean(axis=0), summary["steps"].std(axis=0)]
     if length := settings.get("pooled_length"):
-        deep, sketch = np.concatenate(list(map(unit, blocks))), artifact.arrays
+        deep = np.concatenate(list(map(unit, blocks)))
+        sketch = artifact.arrays
         pooled = compact_bilinear(summary["hog_hof"], deep, sketch["bins"], sketch["signs"], length)
         return [unit(np.sign(pooled) * np.sqrt(np.abs(pooled)))]
     return blocks + (np.split(summary["hog_hof"], [HOF_LENGTH]) if settings["histograms"] else [])
@@ -44,6 +47,7 @@ class FusionModel(SequenceModel):
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         self._encoder = ClipEncoder(artifact, engine)
+        self.reads_colour = self._encoder.reads_colour
         has_lstm = "backbone_size" in artifact.preprocessing
         self._lstm = engine.load(artifact, "lstm") if has_lstm else None
         self._head = load_head("linear", artifact.arrays)
@@ -59,9 +63,11 @@ class FusionModel(SequenceModel):
 
     def score_summary(self, summary: Array, times_s: Array) -> Array | None:
         if self.skips_rest and not summary["moves"]:
-            return self.at_rest
-        remembered = self._lstm(summary["steps"]) if self._lstm else None
-        return softmax(self._head(np.concatenate(fused_blocks(self.artifact, summary, remembered))))
+            return self.rest_scores(self.gauge.signals(summary["peak"] - summary["onset"]))
+        lstm_vector = self._lstm(summary["steps"]) if self._lstm else None
+        return softmax(
+            self._head(np.concatenate(fused_blocks(self.artifact, summary, lstm_vector)))
+        )
 
     def score_clip(self, features: Array, times_s: Array) -> Array | None:
         return self.score_summary(self.summarize(features, times_s), times_s)

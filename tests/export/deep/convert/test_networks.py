@@ -2,15 +2,17 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import torch
-from torch import nn
 
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.errors import ModelError
 from edgefer.edge.engines.engine import Engine
-from edgefer.export.deep.convert import onnx_format
-from edgefer.export.deep.convert.networks import export_networks
-from edgefer.export.deep.loop import as_batch
+
+torch = pytest.importorskip("torch")
+from torch import nn  # noqa: E402
+
+from edgefer.export.deep.convert import onnx_format  # noqa: E402
+from edgefer.export.deep.convert.networks import export_networks  # noqa: E402
+from edgefer.export.deep.loop import as_batch  # noqa: E402
 
 SAMPLES = np.random.default_rng(0).integers(0, 256, (32, 8, 8), np.uint8)
 

@@ -1,0 +1,30 @@
+"""The survey's "standard ResNet", of which it gives only the size (Table 7).
+
+That is 57.91 K parameters, and 193.3 M multiply-adds at 120 pixels. The widths are chosen to match
+both; the layout is that of He et al. 2016 for CIFAR-10, with one block in each stage.
+"""
+
+from itertools import pairwise
+
+from timm.models.resnet import BasicBlock, downsample_conv
+from torch import nn
+
+from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions
+
+WIDTHS = (20, 32, 46)
+
+
+def small_resnet(classes: int) -> nn.Sequential:
+    halving_blocks = [
+        BasicBlock(inputs, outputs, 2, downsample_conv(inputs, outputs, kernel_size=1, stride=2))
+        for inputs, outputs in pairwise(WIDTHS)
+    ]
+    return nn.Sequential(
+        Standardize(),
+        convolutions(1, [(WIDTHS[0], 3, 1)]),
+        BasicBlock(WIDTHS[0], WIDTHS[0]),
+        *halving_blocks,
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        PreciseLinear(WIDTHS[-1], classes),
+    )

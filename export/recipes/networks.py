@@ -1,0 +1,230 @@
+"""The base of the recipes that train a whole network on aligned grey faces.
+
+Such a recipe is a subclass that implements `build`, and a line in the registry.
+"""
+
+import logging
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, TypeVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from edgefer.edge.artifact import Artifact, load_artifact
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.errors import ModelError, UsageError
+from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.edge.core.vectors import evenly, softmax
+from edgefer.edge.engines.engine import FLOAT, INT8
+from edgefer.edge.faces.alignment import CropBox
+from edgefer.edge.faces.choices import EMBEDDED, LANDMARKERS
+from edgefer.edge.faces.cropper import FaceCropper
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.loading import load_model
+from edgefer.edge.models.photo.base import PhotoModel
+from edgefer.edge.models.photo.network import NetworkModel
+from edgefer.export.classical.sampling import balanced_chances
+from edgefer.export.deep.checkpoints import checkpoint_for
+from edgefer.export.deep.classifier import TrainingSet, train_classifier
+from edgefer.export.deep.convert.networks import export_networks
+from edgefer.export.deep.loop import predict, seeded
+from edgefer.export.features.extraction import Encoder, Example
+from edgefer.export.recipes.recipe import check_parity
+from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
+from edgefer.export.settings import (
+    BATCH_SIZE,
+    EPOCHS,
+    LEARNING_RATE,
+    Number,
+    OptionalText,
+    RecipeSettings,
+    YesOrNo,
+    by_variant,
+)
+
+log = logging.getLogger(__name__)
+
+SIZE = Number(32, 448)
+BALANCE = Number(0.0, 1.0)
+SURVEY_SIZE = 120
+DEFAULT_EPOCHS = 15
+MIN_STEPS = 100
+PARITY_FACES = 200
+
+
+@dataclass(frozen=True)
+class NetworkSettings(RecipeSettings):
+    size: Annotated[int | None, SIZE] = None
+    epochs: Annotated[int | None, EPOCHS] = None
+    """Without it, `DEFAULT_EPOCHS` but at least `MIN_STEPS` batches."""
+    rate: Annotated[float, LEARNING_RATE] = 1e-3
+    batch: Annotated[int, BATCH_SIZE] = 64
+    balance: Annotated[float, BALANCE] = 0.0
+    teacher: OptionalText = None
+    keep_float: YesOrNo = False
+    label_smoothing: float = by_variant(0.05, paper=0.0)
+
+
+_Settings = TypeVar("_Settings", bound=NetworkSettings)
+
+
+class NetworkRecipe(StillRecipe[_Settings]):
+    """An example's row has `pixels`, with a border for augmentation, and the `teacher`'s scores."""
+
+    @abstractmethod
+    def build(self, settings: _Settings, labels: list[str]) -> nn.Module:
+        """The network before training: grey pixels from 0 to 255 to a logit for each label."""
+
+    def input_size(self, settings: _Settings) -> int:
+        return settings.size or SURVEY_SIZE
+
+    def optimizer(self, network: nn.Module, settings: _Settings) -> torch.optim.Optimizer:
+        return torch.optim.Adam(network.parameters(), settings.rate)
+
+    def describe_network(self, settings: _Settings) -> str:
+        """What the artifact's card gives as its `backbone`."""
+        return self.name
+
+    def uses_all_cores(self, settings: _Settings) -> bool:
+        return True
+
+    def encoder(self, settings: _Settings) -> StillEncoder:
+        # A wrong name or a failed download should show before the faces are found.
+        self.build(settings, list(EXPRESSIONS))
+        size = self.input_size(settings)
+        bordered = size + 2 * _border(size)
+        cropper = FaceCropper({"size": bordered, "margin": bordered / size})
+        teacher = _load_teacher(settings.teacher) if settings.teacher else None
+        labels = teacher.labels if teacher else []
+        row = np.dtype([("pixels", "u1", (bordered, bordered)), ("teacher", "f4", (len(labels),))])
+
+        def describe(face: SeenFace) -> Array:
+            return np.array((cropper(face), teacher.describe(face) if teacher else ()), row)
+
+        artifact = Artifact(self.name, "network", labels, preprocessing={"size": size})
+        return StillEncoder(artifact, describe, lambda row: row, keeps_pictures=True)
+
+    def encoded(self, row: Array, artifact: Artifact) -> Array:
+        border = _border(artifact.preprocessing["size"])
+        return np.ascontiguousarray(row["pixels"][border:-border, border:-border])
+
+    def fit(
+        self, examples: Sequence[Example], settings: _Settings, encoder: Encoder | None
+    ) -> Artifact:
+        assert encoder is not None
+        names, rows, _, _ = rows_of(examples)
+        labels = names.tolist()
+        targets = np.array(
+            [_target(e, labels, settings.label_smoothing) for e in examples for _ in e.features]
+        )
+        teacher_logits = _teacher_logits(rows["teacher"], encoder.artifact.labels, labels)
+        network, steps = self._train(rows["pixels"], targets, teacher_logits, labels, settings)
+        artifact = replace(
+            encoder.artifact,
+            labels=labels,
+            arrays={"logit_offsets": np.zeros(len(labels), np.float32)},
+            also_landmarkers=list(LANDMARKERS),
+            card={
+                "backbone": self.describe_network(settings),
+                "distilled": bool(settings.teacher),
+                "steps": steps,
+            },
+        )
+        faces = np.stack([self.encoded(row, artifact) for row in evenly(rows, PARITY_FACES)])
+        for_litert = self.describe_network(settings) == EMBEDDED
+        try:
+            return _with_network(
+                artifact, network, faces, keep_float=settings.keep_float, for_litert=for_litert
+            )
+        except ModelError as error:  # A larger file is better than losing the training.
+            log.warning("the network is stored unrounded, since with rounding %s", error)
+            return _with_network(artifact, network, faces, exact=True)
+
+    def _train(
+        self,
+        pictures: Array,
+        targets: Array,
+        teacher_logits: Array,
+        labels: list[str],
+        settings: _Settings,
+    ) -> tuple[nn.Module, int]:
+        """The trained network, and the number of batches that it learned from."""
+        size = self.input_size(settings)
+        box = CropBox((pictures.shape[1] - 1) * (0.5 + 0.5j), size)
+        chances = np.cumsum(balanced_chances(targets, settings.balance))
+        training_set = TrainingSet(
+            [(picture, box) for picture in pictures],
+            targets,
+            teacher_logits,
+            lambda rng: np.searchsorted(chances[:-1], rng.random(settings.batch)),
+            size,
+            # A user's own label, such as a left wink, may not survive mirroring.
+            may_mirror=set(labels) <= set(EXPRESSIONS),
+        )
+        with seeded(settings.seed):
+            network = self.build(settings, labels)
+        for parameter in network.parameters():
+            if parameter.ndim == 4:  # Convolutions train faster in this layout.
+                parameter.data = parameter.data.to(memory_format=torch.channels_last)
+        steps = _step_count(len(pictures), settings)
+        train_classifier(
+            network,
+            self.optimizer(network, settings),
+            training_set,
+            steps=steps,
+            checkpoint=checkpoint_for(
+                self.name, settings, labels, pictures, targets, teacher_logits
+            ),
+            seed=settings.seed,
+        )
+        return network, steps
+
+
+def _border(size: int) -> int:
+    return size // 8
+
+
+def _step_count(face_count: int, settings: NetworkSettings) -> int:
+    per_epoch = math.ceil(face_count / settings.batch)
+    if settings.untrained:
+        return 0
+    if settings.epochs is None:
+        return max(DEFAULT_EPOCHS * per_epoch, MIN_STEPS)
+    return settings.epochs * per_epoch
+
+
+def _with_network(artifact: Artifact, network: nn.Module, faces: Array, **forms: bool) -> Artifact:
+    """Export the network into the artifact, and check that both give `faces` the same labels."""
+    artifact = replace(artifact, networks=export_networks("expression", network, faces, **forms))
+    scores = list(map(NetworkModel(artifact, INT8).score, faces))
+    parity = check_parity(scores, softmax(predict(network, faces)))
+    return replace(artifact, card=artifact.card | {"parity": parity})
+
+
+def _load_teacher(name: str) -> PhotoModel:
+    teacher = load_model(load_artifact(name), FLOAT)
+    if not isinstance(teacher, PhotoModel):
+        raise UsageError(f"the teacher must be a model that reads one picture, and {name} is not")
+    return teacher
+
+
+def _teacher_logits(scores: Array, teacher_labels: list[str], labels: list[str]) -> Array:
+    if not teacher_labels:
+        return np.empty((0, len(labels)))
+    if unknown := set(labels) - set(teacher_labels):
+        raise UsageError(
+            f"the teacher has no label {min(unknown)}", hint="--exclude it, or name another"
+        )
+    return np.log(scores[:, list(map(teacher_labels.index, labels))] + 1e-6)
+
+
+def _target(example: Example, labels: list[str], smoothing: float) -> Array:
+    """The distribution to learn: the people's votes if there are any, or the smoothed label."""
+    if (votes := example.sample.votes) is not None:
+        kept = votes[list(map(EXPRESSIONS.index, labels))]
+        return np.asarray(kept / kept.sum())
+    return np.equal(labels, example.sample.label) * (1 - smoothing) + smoothing / len(labels)
