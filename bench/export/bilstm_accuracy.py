@@ -5,15 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.export.experiment import Experiment
 from bench.tables import print_table, with_interval
 from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.models.loading import load_model
 from edgefer.export.evaluation import evaluate as evaluation
-from edgefer.export.evaluation.splits import make_split
-from edgefer.export.features.preparation import Preparation
 from edgefer.export.recipes.bilstm.streams import converter
-from edgefer.export.recipes.registry import RECIPES
-from edgefer.export.settings import parse_settings
 
 SPLITS = ("subject", "stratified")
 
@@ -28,22 +25,22 @@ def ablation(data, _):
 
 def holdout(data, assignments):
     """One hold-out for each split. Its head then classifies all clips, in int8 and in float."""
-    recipe = RECIPES["bilstm"]
+    title = assignments[0] if assignments else "default"
+    assignments = ["holdout=0.2", "keep_float=yes", *assignments]
     row = {}
-    known = {**recipe.settings, **evaluation.EVALUATION_SETTINGS}
-    settings = parse_settings(["holdout=0.2", "keep_float=yes", *assignments], known)
-    preparation = Preparation(recipe, data, settings, [])
     for kind in SPLITS:
-        split = make_split(preparation.dataset, kind, settings)
-        outcome = evaluation.cross_validate(recipe, settings, preparation, split)
-        row[kind] = with_interval(outcome.report("", preparation.dataset, {}))
-        heads = [load_model(outcome.artifact, engine) for engine in (INT8, FLOAT)]
-        examples = preparation.examples(recipe.encoder(settings), range(240)).values()
-        clips = map(converter(outcome.artifact), (example.features for example in examples))
+        experiment = Experiment("bilstm", data, kind, assignments)
+        artifact = experiment.artifact
+        row[kind] = with_interval(experiment.report)
+        heads = [load_model(artifact, engine) for engine in (INT8, FLOAT)]
+        encoder = experiment.recipe.encoder(experiment.settings)
+        examples = experiment.preparation.examples(encoder, range(len(experiment.dataset.samples)))
+        clips = map(converter(artifact), (example.features for example in examples.values()))
         same = np.array([len({head.score_steps(c).argmax() for head in heads}) == 1 for c in clips])
-        row[f"{kind}: int8 as float"] = f"{same.sum()} of 240; held out, {same[split.tested].sum()}"
-        row[f"{kind}: epochs kept"] = outcome.artifact.card["epochs"]
-    print_table("One hold-out of 20%", {" ".join(assignments[:1]) or "default": row})
+        held_out = same[experiment.split.tested].sum()
+        row[f"{kind}: int8 as float"] = f"{same.sum()} of {len(same)}; held out, {held_out}"
+        row[f"{kind}: epochs kept"] = artifact.card["epochs"]
+    print_table("One hold-out of 20%", {title: row})
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from edgefer.edge.models.loading import load_model
 from edgefer.edge.sources.opening import DEMO_CLIP
 from edgefer.export.datasets.dataset import Sample
 from edgefer.export.features.extraction import Example
-from edgefer.export.recipes.registry import RECIPES
+from edgefer.export.recipes.registry import find_recipe
 
 PAPER_FEATURES = 1114
 TIMES_S = np.arange(60) / 30
@@ -38,8 +38,9 @@ def made_up_examples(count):
         yield Example(sample, clip.astype(np.float32), TIMES_S)
 
 
-def fit(recipe, examples, variant, features=None):
-    return RECIPES[recipe].fit(examples, {"variant": variant, "seed": 0, "features": features})
+def fit(recipe_name, examples, *assignments):
+    recipe = find_recipe(recipe_name)
+    return recipe.fit(examples, recipe.settings_type.parse(assignments), None)
 
 
 def numpy_baseline(artifact, examples, is_knn):
@@ -68,10 +69,10 @@ def race(clip_count):
     clip = query.features
     rows = {"paper": {}, "default": {}}
     for recipe in ("geometry-svm", "geometry-knn"):
-        paper = fit(recipe, examples, "paper", PAPER_FEATURES)
+        paper = fit(recipe, examples, "variant=paper", f"features={PAPER_FEATURES}")
         baseline = numpy_baseline(paper, examples, is_knn=recipe == "geometry-knn")
         baseline_ms = median_ms(baseline, clip, repeats=500)
-        for variant, artifact in (("paper", paper), ("default", fit(recipe, examples, "default"))):
+        for variant, artifact in (("paper", paper), ("default", fit(recipe, examples))):
             model = load_model(artifact, Engine())
 
             def ours(model=model):
@@ -95,7 +96,7 @@ def scaling(counts):
         examples = list(made_up_examples(count))
         tracemalloc.start()
         started = time.perf_counter()
-        fit("geometry-svm", examples, "default")
+        fit("geometry-svm", examples)
         rows[count] = {
             "s": time.perf_counter() - started,
             "peak MB of arrays": tracemalloc.get_traced_memory()[1] / 1e6,

@@ -11,8 +11,8 @@ from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.evaluation.evaluate import evaluate
 from edgefer.export.features.extraction import Extractor
 from edgefer.export.recipes.fusion import network as lstm
-from edgefer.export.recipes.registry import RECIPES
-from edgefer.export.settings import SEED, parse_settings
+from edgefer.export.recipes.registry import find_recipe
+from edgefer.export.settings import key_of, refuse_unknown
 
 ROWS = {
     "HOG-HOF": ("hoghof-svm", []),
@@ -27,10 +27,11 @@ def train_each_lstm_once():
     train = lstm.train_lstm
     trained = {}
 
-    def remembering(stack, steps, *others):
-        key = stack, hashlib.sha256(steps.tobytes()).digest()
+    def remembering(settings, steps, *others):
+        # `vgg-lstm` and `fusion` differ only in settings that the LSTM does not read.
+        key = hashlib.sha256(steps.tobytes()).digest()
         if key not in trained:
-            trained[key] = train(stack, steps, *others)
+            trained[key] = train(settings, steps, *others)
         return trained[key]
 
     lstm.train_lstm = remembering
@@ -47,18 +48,18 @@ def four_rows(sets, settings):
     ):
         trained.clear()
         for name, (recipe, own) in ROWS.items():
-            known = [
-                s for s in settings if s.partition("=")[0] in (*RECIPES[recipe].settings, "folds")
-            ]
+            keys = {*find_recipe(recipe).settings_type.parsers(), "folds"}
+            known = [setting for setting in settings if key_of(setting) in keys]
             rows[name][column] = with_interval(evaluate(recipe, data, split, known + own))
     print_table(" ".join(settings) or "default", rows)
 
 
 def agreement(sets, assignments):
     """`fusion` learns from half of the people, and classifies the rest in both precisions."""
-    recipe = RECIPES["fusion"]
+    recipe = find_recipe("fusion")
     samples = read_dataset(sets / "java-sed.csv").samples
-    settings = parse_settings(assignments, recipe.settings | SEED)
+    refuse_unknown(assignments, recipe.settings_type)
+    settings = recipe.settings_type.parse(assignments)
     encoder = recipe.encoder(settings)
     examples = Extractor(encoder=encoder).extract(samples)
     same = []

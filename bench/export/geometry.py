@@ -15,7 +15,7 @@ from edgefer.export.classical.folds import make_folds
 from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.evaluation.evaluate import evaluate
 from edgefer.export.features.extraction import Extractor
-from edgefer.export.recipes.registry import RECIPES
+from edgefer.export.recipes.registry import find_recipe
 
 # Tables 2, 4, 11 and 12 of the paper.
 PAPER_FEATURES = {6: 1114, 7: 1988}
@@ -84,11 +84,12 @@ def landmarker_cost(ckplus, predictor, facemesh):
     whole = {sample.path.parts[-2:] for sample in pictures}
     learned = tested["CK+'s files"]
     rows = {}
+    recipe = find_recipe("geometry-svm")
     for variant in ("default", "paper"):
+        settings = recipe.settings_type.parse([f"variant={variant}"])
         outcomes = {name: [] for name in tested}
         for train, test in make_folds([s.label for s in files], [s.subject for s in files], 10, 0):
-            settings = {"variant": variant, "seed": 0, "features": None}
-            artifact = RECIPES["geometry-svm"].fit([learned[index] for index in train], settings)
+            artifact = recipe.fit([learned[index] for index in train], settings, None)
             model = load_model(artifact, Engine())
             held_out = whole & {files[index].path.parts[-2:] for index in test}
             for name, examples in tested.items():

@@ -10,15 +10,12 @@ import timm
 import torch
 
 import edgefer
+from bench.export.experiment import Experiment
 from bench.tables import median_ms, on_one_core, print_races, print_table
 from edgefer.edge.engines.engine import INT8
 from edgefer.edge.faces.demo import OPEN_MOUTH, demo_faces
 from edgefer.export.evaluation import evaluate as evaluation
-from edgefer.export.evaluation.splits import make_split
-from edgefer.export.features.preparation import Preparation
-from edgefer.export.recipes.registry import RECIPES
 from edgefer.export.recipes.untrained import make_untrained
-from edgefer.export.settings import parse_settings
 
 INCEPTION = "inception_resnet_v2.tf_in1k"
 BACKBONES = ("embedded", "vgg16.tv_in1k", INCEPTION, f"{INCEPTION} threshold=0.5")
@@ -45,18 +42,16 @@ def accuracy(jaffe):
 
 def agreement(jaffe):
     """Train with VGG16 on 70% of the photos, and compare int8 with float on all of them."""
-    recipe = RECIPES["siamese"]
     given = ["backbone=vgg16.tv_in1k", "keep_float=yes", "holdout=0.3"]
-    settings = parse_settings(given, {**recipe.settings, **evaluation.EVALUATION_SETTINGS})
-    preparation = Preparation(recipe, jaffe, settings, [])
-    split = make_split(preparation.dataset, "stratified", settings)
-    artifact = evaluation.cross_validate(recipe, settings, preparation, split).artifact
+    experiment = Experiment("siamese", jaffe, "stratified", given)
+    artifact = experiment.artifact
+    tested = experiment.split.tested
     both = [edgefer.Recognizer(artifact, precision=precision) for precision in ("int8", "float")]
-    samples = preparation.dataset.samples
+    samples = experiment.dataset.samples
     same = np.array(
         [len({r.process_photo(s.path).faces[0].label for r in both}) == 1 for s in samples]
     )
-    held_out = f"{same[split.tested].sum()} of the {len(split.tested)} held out"
+    held_out = f"{same[tested].sum()} of the {len(tested)} held out"
     print(f"int8 and float agree on {same.sum()} of {len(same)} photos, and on {held_out}")
 
 

@@ -8,29 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.export.experiment import Experiment
 from bench.tables import print_table, with_interval
 from edgefer.export.datasets import fer2013
 from edgefer.export.evaluation import evaluate as evaluation
-from edgefer.export.evaluation.splits import make_split
 from edgefer.export.features.preparation import Preparation
-from edgefer.export.recipes.registry import RECIPES
-from edgefer.export.settings import parse_settings
+from edgefer.export.settings import DataSettings
 
 SURVEY = {"hog-svm": 47.2, "lbp-svm": 24.7, "glcm-svm": 13.9, "lpq-src": 15.0}
 
 
 def recipe_cells(name, variant, data, assignments):
-    recipe = RECIPES[name]
     started = time.monotonic()
-    known = {**recipe.settings, **evaluation.EVALUATION_SETTINGS}
-    settings = parse_settings([f"variant={variant}", *assignments], known)
-    preparation = Preparation(recipe, data, settings, [])
-    split = make_split(preparation.dataset, None, settings)
-    outcome = evaluation.cross_validate(recipe, settings, preparation, split)
-    subset = f", from {faces} faces" if (faces := outcome.artifact.card.get("faces")) else ""
+    experiment = Experiment(name, data, None, [f"variant={variant}", *assignments])
+    subset = f", from {faces} faces" if (faces := experiment.artifact.card.get("faces")) else ""
     return {
-        variant: with_interval(outcome.report(name, preparation.dataset, {})) + subset,
-        f"{variant}, KB": len(outcome.artifact.to_bytes()) // 1000,
+        variant: with_interval(experiment.report) + subset,
+        f"{variant}, KB": len(experiment.artifact.to_bytes()) // 1000,
         f"{variant}, s": round(time.monotonic() - started),
     }
 
@@ -38,8 +32,7 @@ def recipe_cells(name, variant, data, assignments):
 def default_cell(data, part):
     """FER-2013 has no contempt, so that score is left out."""
     model = evaluation.trained_model("default")
-    settings = parse_settings([f"part={part}"], evaluation.EVALUATION_SETTINGS)
-    preparation = Preparation(model, data, settings, [])
+    preparation = Preparation(model, data, DataSettings(part=part), [])
     outcome = evaluation.score_model(model, preparation, range(len(preparation.dataset.samples)))
     allowed = np.not_equal(model.labels, "contempt")
     guesses = [model.labels[(e.features[0] * allowed).argmax()] for e in outcome.examples]
