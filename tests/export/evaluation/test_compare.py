@@ -6,8 +6,7 @@ import pytest
 from support import assert_one_line, cli
 
 from edgefer.edge.artifact import Artifact, load_artifact
-from edgefer.export.evaluation import compare as comparison
-from edgefer.export.evaluation import evaluate as evaluation
+from edgefer.export.evaluation import compare, evaluate
 from edgefer.export.evaluation.costs import parameter_count
 
 
@@ -43,14 +42,14 @@ def test_json_has_each_figure_and_the_best_comes_first(photos):
 
 
 def test_all_get_the_same_folds(clips, monkeypatch):
-    tested, guess = [], evaluation._guesses
+    tested, guess = [], evaluate._guesses
 
     def recording(score, artifact, examples):
         tested.append((artifact.recipe, frozenset(example.sample.path for example in examples)))
         return guess(score, artifact, examples)
 
-    monkeypatch.setattr(evaluation, "_guesses", recording)
-    comparison.compare(clips, ["geometry-knn", "hog-svm"], "stratified", ["folds=3"])
+    monkeypatch.setattr(evaluate, "_guesses", recording)
+    compare.compare(clips, ["geometry-knn", "hog-svm"], "stratified", ["folds=3"])
     one, other = (
         {fold for own, fold in tested if own == name} for name in ("geometry-knn", "hog-svm")
     )
@@ -77,14 +76,14 @@ def test_trained_models_need_no_folds(photos, tmp_path):
             tmp_path / label / "ann" / "x",
             ignore=lambda _, names: sorted(names)[1:],
         )
-    report = comparison.compare(tmp_path, ["default", "geometry"])
+    report = compare.compare(tmp_path, ["default", "geometry"])
     assert (report["split"], report["samples"], report["skipped"]) == ("none", 2, {})
     assert "Scored as it is" in report["results"][0]["notes"][-1]
 
 
 def test_mcnemar_with_holms_correction():
     best, close, far = [True] * 10, [False] * 2 + [True] * 8, [False] * 8 + [True] * 2
-    assert comparison.paired_tests([best, close, far, best]) == pytest.approx([None, 1, 3 / 128, 1])
+    assert compare.paired_tests([best, close, far, best]) == pytest.approx([None, 1, 3 / 128, 1])
 
 
 def test_parameters_are_counted_once_in_any_form():

@@ -9,7 +9,7 @@ import edgefer
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.models.sequence.fusion import encoder as clip_encoder
+from edgefer.edge.models.sequence.fusion import encoder
 from edgefer.edge.models.sequence.fusion.model import compact_bilinear
 from edgefer.edge.tools.bench import timing
 from edgefer.export.evaluation.evaluate import evaluate
@@ -63,8 +63,8 @@ def test_short_slow_and_broken_clips_give_sound_results(trained, demo):
 
 
 def test_live_each_frame_is_described_once(hoghof, demo, monkeypatch):
-    calls, flow = [], clip_encoder._flow_between
-    monkeypatch.setattr(clip_encoder, "_flow_between", lambda *a: calls.append(1) or flow(*a))
+    calls, flow = [], encoder._flow_between
+    monkeypatch.setattr(encoder, "_flow_between", lambda *a: calls.append(1) or flow(*a))
     hoghof.reset()
     labels = [faces[0].label for faces in play(hoghof, unseen_video(demo))]
     assert {n: labels[n] for n in UNSEEN_MOMENTS} == UNSEEN_MOMENTS
