@@ -1,4 +1,4 @@
-"""Expression labels."""
+"""The names of expressions, signals and facial actions."""
 
 import unicodedata
 
@@ -13,6 +13,9 @@ EXPRESSIONS = (
     "surprise",
 )
 NEUTRAL = "neutral"
+SIGNALS = ("yaw", "pitch", "roll", "facing", "eyes_closed", "mouth_open", "speaking", "quality")
+ACTIONS = ("jawOpen",)
+"""The blendshapes that the embedded landmarker gives, in the order of its output."""
 
 _OTHER_NAMES = {
     "anger": ("angry",),

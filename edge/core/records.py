@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from edgefer.edge.core.labels import ACTIONS, SIGNALS
+
 if TYPE_CHECKING:
     from edgefer.edge.core.results import Face, Moment
 
@@ -21,7 +23,10 @@ def rounded(numbers: Mapping[str, float | None] | None) -> dict[str, float | Non
     """Short numbers for a record. None stays None, for one value or for all."""
     if numbers is None:
         return None
-    return {key: None if value is None else round(value, DIGITS) for key, value in numbers.items()}
+    return {
+        key: round(value * _SCALE) / _SCALE if isinstance(value, float) else value
+        for key, value in numbers.items()
+    }
 
 
 def rounded_scores(scores: dict[str, float]) -> dict[str, float]:
@@ -74,6 +79,9 @@ FACE_FIELDS = (
     FaceField("scores", lambda face: rounded_scores(face.scores), prefix="score_", per_label=True),
     FaceField("landmarks", _landmarks, [f"{axis}{point}" for point in range(68) for axis in "xy"]),
     FaceField("stretch", _stretch, _STRETCH_KEYS, prefix="stretch_", optional=True),
+    FaceField("reason", lambda face: face.reason, optional=True),
+    FaceField("signals", lambda face: rounded(face.signals), SIGNALS),
+    FaceField("actions", lambda face: rounded(face.actions), ACTIONS, optional=True),
 )
 
 

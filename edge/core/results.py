@@ -55,11 +55,14 @@ class Face:
     Attributes:
         id: Counts from 1, and stays with the face while it is tracked.
         box: x, y, width and height of the landmarks' extent, cut to the frame.
-        label: The expression with the highest score; None while the model cannot tell.
+        label: The expression with the highest score; in video it may lag that by up to 0.5 s.
+            It is None while the expression cannot be told, and `reason` then says why.
         confidence: The label's score; 0 without a label.
         scores: A score for each of the model's labels. They sum to 1.
         landmarks: float32, shape (68, 2), in iBUG order.
         stretch: What a sequence model judged; None for other models, and at rest.
+        signals: Head pose, eyes, mouth and quality, under the names in docs/signals.md.
+        actions: Facial movements from 0 to 1; None unless they were asked for.
     """
 
     id: int
@@ -69,6 +72,9 @@ class Face:
     scores: dict[str, float]
     landmarks: "Points" = field(repr=False, compare=False)
     stretch: Stretch | None = None
+    signals: dict[str, float | None] = field(default_factory=dict)
+    actions: dict[str, float] | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

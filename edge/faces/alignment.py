@@ -1,5 +1,6 @@
 """Where a face sits in a picture, and crops cut at that place."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -24,6 +25,22 @@ class CropBox(NamedTuple):
     def side(self) -> float:
         return abs(self.axis)
 
+    @property
+    def roll_degrees(self) -> float:
+        """Positive is clockwise in the picture."""
+        return math.degrees(cmath.phase(self.axis))
+
+    def scaled(self, factor: complex) -> "CropBox":
+        """A box around the same centre, `factor` times as wide. A complex factor also turns it."""
+        return CropBox(self.centre, self.axis * factor)
+
+    def unturned(self, turns: int, shape: tuple[int, ...]) -> "CropBox":
+        """For a box in `np.rot90(image, turns)`, the same box in `image`, which has `shape`."""
+        height, width = shape[:2]
+        corners = (0, width - 1, complex(width - 1, height - 1), complex(0, height - 1))
+        turn = 1j**turns
+        return CropBox(corners[turns] + turn * self.centre, turn * self.axis)
+
     def offset_to(self, other: "CropBox") -> float:
         """The distance between the centres, in units of the larger side."""
         return abs(self.centre - other.centre) / max(self.side, other.side)
@@ -33,6 +50,10 @@ class CropBox(NamedTuple):
 
     def to_square(self, points: Points) -> Points:
         return as_points((as_complex(points) - self.centre) / self.axis)
+
+    def to_crop(self, points: Points, size: int) -> Points:
+        """From the picture to the pixels of this box's crop, which is `size` wide."""
+        return (self.to_square(points) + 0.5) * size - 0.5
 
 
 def as_complex(points: Points) -> Array:

@@ -8,8 +8,10 @@ from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.core.errors import ModelError, UsageError
 from edgefer.edge.core.limits import MAX_FACES
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.faces.detectors import third_party
+from edgefer.edge.faces.detectors.dlib import DlibDetector
 from edgefer.edge.faces.detectors.embedded import EmbeddedDetector
+from edgefer.edge.faces.detectors.haar import ViolaJonesDetector
+from edgefer.edge.faces.detectors.yunet import YuNetDetector
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.interfaces import Detector, Landmarker
 from edgefer.edge.faces.landmarkers.dlib import DlibLandmarker
@@ -56,11 +58,11 @@ def _detector(choice: str, engine: Engine) -> Detector:
         case "embedded", None:
             return EmbeddedDetector(load_artifact("detector"), engine)
         case "dlib", None:
-            return third_party.DlibDetector()
+            return DlibDetector()
         case "haar", file:
-            return third_party.ViolaJonesDetector(file)
+            return ViolaJonesDetector(file)
         case "yunet", Path() as file:
-            return third_party.YuNetDetector(file)
+            return YuNetDetector(file)
     raise UsageError(
         f"the detector must be embedded, dlib, haar[:FILE] or yunet:FILE, not {choice}"
     )

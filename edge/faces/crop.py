@@ -6,6 +6,13 @@ import numpy as np
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.faces.alignment import CropBox
 
+LOG_STEP = np.log(263 / 8) / 255
+LOG_LEVELS = np.rint(np.log1p(np.arange(256) / 8) / LOG_STEP).astype(np.uint8)
+"""Log intensity as bytes, in which a face in shadow has as much contrast as one in the light.
+
+Looking it up costs a tenth of what the engines' own logarithm does.
+"""
+
 
 def to_grey(image: Image) -> Image:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)

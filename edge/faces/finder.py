@@ -1,34 +1,42 @@
-"""Faces in one picture: the detector proposes, and the landmarker confirms."""
+"""Faces in one picture: the detector proposes them, and the landmarker confirms each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from edgefer.edge.core.arrays import Image, Points
 from edgefer.edge.faces.alignment import CropBox, cropped_box, tracking_box
-from edgefer.edge.faces.interfaces import Detector, Landmarker, SeenFace
+from edgefer.edge.faces.detectors.scaling import search_step, shrink
+from edgefer.edge.faces.interfaces import Attributes, Detector, Landmarker, SeenFace
 
 PHOTO_SHORT_SIDE = 540
-# A face needs more evidence to be found than to be kept, so a borderline one does not blink.
+# A face needs more evidence to be found than to be kept, so a borderline one does not flicker.
 PRESENCE_TO_FIND = 0.9
 PRESENCE_TO_KEEP = 0.5
 PRESENCE_TO_RETRY = 0.05
-# How far off, in sides, a crop may be before it is cut again; and before it moves at all.
+"""Under this, a crop is not cut again to give the landmarker a better look."""
+# Shifts are in sides of the crop. Past the first it is cut again; under the second it stays put.
 RECUT_SHIFT = 0.06
 STEADY_SHIFT = 0.02
 MAX_PASSES = 3
 MIN_SIDE = 14
 SAME_FACE_OFFSET = 0.25
 SPARE_CANDIDATES = 32
+"""Proposals that are checked beyond `max_faces`, since the landmarker rejects many."""
 
 
 class Sighting(NamedTuple):
+    """A face as the landmarker saw it, with the box in which to look for it next."""
+
     landmarks: Points
     box: CropBox
-    presence: float
+    attributes: Attributes
     mesh: Points | None
 
     def seen(self, image: Image, memory: dict[str, Any], time_s: float = 0.0) -> SeenFace:
+        """The face as a model takes it, without signals."""
         return SeenFace(image, self.landmarks, memory, time_s, self.mesh)
 
 
@@ -43,53 +51,69 @@ class FaceFinder:
     def follow(self, image: Image, box: CropBox, *, is_known: bool) -> Sighting | None:
         """The face near `box`, if there is one inside the picture."""
         sighting = self._settle(image, box, RECUT_SHIFT if is_known else STEADY_SHIFT)
-        least_presence = PRESENCE_TO_KEEP if is_known else PRESENCE_TO_FIND
+        min_presence = PRESENCE_TO_KEEP if is_known else PRESENCE_TO_FIND
         height, width = image.shape[:2]
         centre = sighting.box.centre
         in_view = 0 <= centre.real < width and 0 <= centre.imag < height
-        if in_view and sighting.presence >= least_presence and sighting.box.side >= MIN_SIDE:
-            return sighting
-        return None
+        is_face = sighting.attributes.presence >= min_presence and sighting.box.side >= MIN_SIDE
+        return sighting if in_view and is_face else None
 
     def search(
-        self, image: Image, short_side: int, known: Sequence[CropBox] = ()
+        self, image: Image, short_side: int, known: Sequence[CropBox] = (), turns: int = 0
     ) -> list[Sighting]:
-        """Faces other than the `known` ones, largest first, as many as `max_faces` allows."""
-        room = self.max_faces - len(known)
-        if room <= 0:
+        """Faces other than the `known` ones, largest first, as many as `max_faces` allows.
+
+        The detector finds only faces that are roughly upright. With `turns`, it is shown the
+        picture turned counter-clockwise by that many quarters.
+        """
+        if len(known) >= self.max_faces:
             return []
-        taken, found = list(known), []
-        for detection in self.detector.detect(image, short_side)[
-            : self.max_faces + SPARE_CANDIDATES
-        ]:
-            if _is_taken(detection.box, taken):
-                continue
-            sighting = self.follow(image, detection.box, is_known=False)
-            if sighting and not _is_taken(sighting.box, taken):
-                taken.append(sighting.box)
-                found.append(sighting)
-        return sorted(found, key=lambda sighting: -sighting.box.side)[:room]
+        if not turns:
+            boxes = [found.box for found in self.detector.detect(image, short_side)]
+            return self._confirm(image, boxes, known)
+        small = shrink(image, search_step(image, short_side))
+        step = image.shape[0] / small.shape[0]
+        detections = self.detector.detect(np.rot90(small, turns).copy(), short_side)
+        boxes = [found.box.unturned(turns, small.shape) for found in detections]
+        return self._confirm(image, [CropBox(b.centre * step, b.axis * step) for b in boxes], known)
 
     def in_photo(self, image: Image, *, cropped: bool = False) -> list[Sighting]:
         """With `cropped`, the photo is taken on trust to be one tight face."""
-        finder = (
-            replace(self, landmarker=self.photo_landmarker()) if self.photo_landmarker else self
-        )
+        finder = self
+        if self.photo_landmarker:
+            finder = replace(self, landmarker=self.photo_landmarker())
         if cropped:
             return [finder._settle(image, cropped_box(image), STEADY_SHIFT)]
-        return finder.search(image, PHOTO_SHORT_SIDE)
+        # A face that fills the photo leaves the detector none of the outline that it goes by.
+        found = finder.search(image, PHOTO_SHORT_SIDE)
+        return found or finder._confirm(image, [cropped_box(image)], ())
+
+    def _confirm(
+        self, image: Image, candidates: Sequence[CropBox], known: Sequence[CropBox]
+    ) -> list[Sighting]:
+        taken = list(known)
+        found = []
+        for candidate in candidates[: self.max_faces + SPARE_CANDIDATES]:
+            if _is_taken(candidate, taken):
+                continue
+            sighting = self.follow(image, candidate, is_known=False)
+            if sighting and not _is_taken(sighting.box, taken):
+                taken.append(sighting.box)
+                found.append(sighting)
+        room = self.max_faces - len(known)
+        return sorted(found, key=lambda sighting: -sighting.box.side)[:room]
 
     def _settle(self, image: Image, box: CropBox, tolerance: float) -> Sighting:
         """Landmarks are best in a well-placed crop, so a crop that was far off is cut again."""
         for _ in range(MAX_PASSES):
-            landmarks, presence, mesh = self.landmarker.locate(image, box)
+            landmarks, attributes, mesh = self.landmarker.locate(image, box)
             last, box = box, tracking_box(landmarks)
             shift = (abs(box.centre - last.centre) + abs(box.axis - last.axis) / 2) / box.side
-            if shift < tolerance or presence < PRESENCE_TO_RETRY:
+            if shift < tolerance or attributes.presence < PRESENCE_TO_RETRY:
                 break
         # A crop that followed every tremor of the landmarks would feed that tremor back.
-        return Sighting(landmarks, last if shift < STEADY_SHIFT else box, presence, mesh)
+        return Sighting(landmarks, last if shift < STEADY_SHIFT else box, attributes, mesh)
 
 
-def _is_taken(box: CropBox, taken: Sequence[CropBox]) -> bool:
+def _is_taken(box: CropBox, taken: Iterable[CropBox]) -> bool:
     return any(box.offset_to(other) < SAME_FACE_OFFSET for other in taken)

@@ -36,7 +36,7 @@ class EventOutput(Output):
         self._report(self._tracker.finish())
 
     def write(self, frame: Frame, result: Result) -> None:
-        self._report(self._tracker.update(frame, result))
+        self._report(self._tracker.update(result, is_photo=frame.is_photo))
 
     def close(self) -> None:
         self.interrupt()

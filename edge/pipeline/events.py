@@ -1,12 +1,13 @@
 """Events: a face arrives, changes expression, leaves."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from edgefer.edge.core.arrays import Image
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.core.results import Face, Result
+from edgefer.edge.core.results import Face, Moment, Result
 from edgefer.edge.faces.tracker import REMEMBER_S
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.source import Source
@@ -30,39 +31,68 @@ class Event:
     previous: str | None = None
 
 
+@dataclass(slots=True)
+class _Present:
+    """A face that has arrived and not left.
+
+    Attributes:
+        face: As it was last seen with the label that the events have reported.
+        confirmed_s: When that was.
+    """
+
+    face: Face
+    seen_s: float
+    confirmed_s: float
+
+
 class EventTracker:
-    """A face has left only when its id is given up, so a hand passing before it is no event."""
+    """Turns results into events. A hand that passes before a face gives none.
+
+    A face has left only when its id is given up, and a null label is reported only once it has
+    lasted just as long.
+    """
 
     def __init__(self) -> None:
-        self._seen: dict[int, tuple[Face, float]] = {}
-        self._latest: Frame | None = None
+        self._present: dict[int, _Present] = {}
+        self._latest = Moment("", 0, 0.0)
 
     @property
     def faces(self) -> list[Face]:
         """Those that have arrived and not left."""
-        return [face for face, _ in self._seen.values()]
+        return [present.face for present in self._present.values()]
 
-    def update(self, frame: Frame, result: Result) -> list[Event]:
-        self._latest = frame
+    def update(self, result: Result, *, is_photo: bool = False) -> list[Event]:
+        assert result.moment is not None
+        self._latest = result.moment
+        now_s = result.moment.time_s
         in_view = {face.id for face in result.faces}
-        gone = [i for i, (_, s) in self._seen.items() if frame.time_s - s > REMEMBER_S]
-        found = [_event("left", self._seen.pop(i)[0], frame) for i in gone if i not in in_view]
+        found = []
+        for face_id, present in list(self._present.items()):
+            if face_id not in in_view and now_s - present.seen_s > REMEMBER_S:
+                found.append(self._event("left", self._present.pop(face_id).face))
         for face in result.faces:
-            if face.id not in self._seen:
-                found.append(_event("arrived", face, frame))
-            elif (previous := self._seen[face.id][0].label) != face.label:
-                found.append(replace(_event("changed", face, frame), previous=previous))
-            self._seen[face.id] = face, frame.time_s
-        return found + self.finish() if frame.is_photo else found
+            known = self._present.get(face.id)
+            if known is None:
+                found.append(self._event("arrived", face))
+            elif known.face.label != face.label:
+                if face.label is None and now_s - known.confirmed_s <= REMEMBER_S:
+                    known.seen_s = now_s
+                    continue
+                found.append(self._event("changed", face, known.face.label))
+            self._present[face.id] = _Present(face, seen_s=now_s, confirmed_s=now_s)
+        return found + self.finish() if is_photo else found
 
     def finish(self) -> list[Event]:
         """At the end of a source, all its faces leave."""
-        faces, self._seen = self.faces, {}
-        return [_event("left", face, self._latest) for face in faces if self._latest]
+        leaving = [self._event("left", face) for face in self.faces]
+        self._present = {}
+        return leaving
 
-
-def _event(kind: Literal["arrived", "changed", "left"], face: Face, frame: Frame) -> Event:
-    return Event(kind, face, frame.source, frame.number, frame.time_s, frame.timestamp)
+    def _event(
+        self, kind: Literal["arrived", "changed", "left"], face: Face, previous: str | None = None
+    ) -> Event:
+        at = self._latest
+        return Event(kind, face, at.source, at.frame, at.time_s, at.timestamp, previous)
 
 
 def is_interrupted(source: Source) -> bool:
@@ -70,12 +100,20 @@ def is_interrupted(source: Source) -> bool:
     return not source.wait(REMEMBER_S + 1 / source.fps)
 
 
-def events(frames: Iterable[Frame], recognizer: Recognizer | None = None) -> Iterator[Event]:
-    """The events in a source, as they happen: `edgefer.events(edgefer.frames(camera=0))`."""
-    recognizer, tracker = recognizer or Recognizer(), EventTracker()
+def events(
+    frames: Iterable[Frame | Image], recognizer: Recognizer | None = None
+) -> Iterator[Event]:
+    """The events in a source, as they happen: `edgefer.events(edgefer.frames(camera=0))`.
+
+    Plain arrays are timed as `Recognizer.process` times them.
+    """
+    recognizer = recognizer or Recognizer()
     recognizer.reset()
+    tracker = EventTracker()
     for frame in frames:
-        yield from tracker.update(frame, recognizer.process(frame))
+        is_photo = isinstance(frame, Frame) and frame.is_photo
+        yield from tracker.update(recognizer.process(frame), is_photo=is_photo)
         if isinstance(frames, Source) and is_interrupted(frames):
+            recognizer.interrupt()
             yield from tracker.finish()
     yield from tracker.finish()

@@ -1,28 +1,44 @@
-"""The pipeline for one stream of frames: track, describe, score, steady."""
+"""The pipeline for one stream of frames: track, read signals, score, smooth."""
 
+import logging
 import math
 import os
 import time
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from edgefer.edge.artifact import Artifact, load_artifact
-from edgefer.edge.core.arrays import Array, Image, Points
+from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
-from edgefer.edge.core.results import Face, Result, Stretch
+from edgefer.edge.core.results import Face, Moment, Result, Stretch
 from edgefer.edge.engines.choice import choose_engine
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker
-from edgefer.edge.faces.crop import to_grey
-from edgefer.edge.faces.tracker import Tracker
+from edgefer.edge.faces.finder import Sighting
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.faces.tracker import Track, Tracker
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.model import Follower
 from edgefer.edge.pipeline.smoothing import Smoother
-from edgefer.edge.sources.photos import as_image, read_photo
+from edgefer.edge.signals.actions import actions_of
+from edgefer.edge.signals.observer import FaceObserver
+from edgefer.edge.sources.photos import Photo, as_photo
 
-_FaceState: TypeAlias = tuple[dict[str, Any], Follower, Smoother]
+log = logging.getLogger(__name__)
+
+UPSIDE_DOWN_DEGREES = 135
+UPSIDE_DOWN_FOR_S = 1.0
+
+
+@dataclass
+class _FaceState:
+    """All that is kept about one face. It goes when the face's id does."""
+
+    follower: Follower
+    upright_s: float
+    observer: FaceObserver = field(default_factory=FaceObserver)
+    smoother: Smoother = field(default_factory=Smoother)
 
 
 class Recognizer:
@@ -34,6 +50,7 @@ class Recognizer:
     Args:
         model: `default`, `geometry` or the path of an `.efm` file.
         threads: Threads for each network. The embedded ones are too small to gain from more.
+        actions: Give each face its `actions` too.
         max_faces: No new face is taken up while this many are in view.
         detector: `embedded`, `dlib`, `haar[:FILE]` or `yunet:FILE`.
         landmarker: `embedded`, `dlib:FILE` or `facemesh:FILE`.
@@ -48,6 +65,7 @@ class Recognizer:
         model: str | os.PathLike[str] | Artifact = "default",
         threads: int | None = None,
         *,
+        actions: bool = False,
         max_faces: int = DEFAULT_MAX_FACES,
         detector: str = EMBEDDED,
         landmarker: str = EMBEDDED,
@@ -59,11 +77,13 @@ class Recognizer:
         self.engine = choose_engine(engine, precision, threads, Path(config) if config else None)
         artifact = model if isinstance(model, Artifact) else load_artifact(model)
         self.model = load_model(artifact, self.engine, for_timing=for_timing)
-        # The rounding of int8 is as large as a faint expression, to a model that reads landmarks.
-        is_exacting = self.model.needs_movement or not self.model.reads_pixels
-        for_faces = replace(self.engine, precision="float") if is_exacting else self.engine
+        # int8 moves the landmarks as much as a faint expression does.
+        reads_landmarks = self.model.needs_movement or not self.model.reads_pixels
+        for_faces = replace(self.engine, precision="float") if reads_landmarks else self.engine
         self.finder = build_finder(for_faces, max_faces, detector, landmarker)
         check_landmarker(artifact, self.finder.landmarker.kind)
+        self.reads_actions = actions
+        self._has_hinted = False
         self.reset()
 
     @property
@@ -79,11 +99,21 @@ class Recognizer:
         """Forget all faces, before another video; ids start from 1 again."""
         self._tracker = Tracker(self.finder)
         self._states: dict[int, _FaceState] = {}
+        self._frame_count = 0
         self._time_s = 0.0
         self._clock_s = time.perf_counter()
 
+    def interrupt(self) -> None:
+        """Forget all faces after an outage of the source; ids go on counting."""
+        self._tracker.forget_faces()
+        self._states = {}
+
+    def pixels_of(self, frame: Frame) -> Image:
+        """The frame in grey, unless the model or the landmarker reads colour."""
+        return frame.image if self.reads_colour else frame.grey
+
     def process(self, frame: Image | Frame, time_s: float | None = None) -> Result:
-        """Track the faces into the stream's next frame, and give their steadied expressions.
+        """Track the faces into the stream's next frame, and give their smoothed expressions.
 
         Args:
             frame: A BGR or grey array, or a `Frame`, which brings its own time.
@@ -91,59 +121,101 @@ class Recognizer:
                 timed by their arrival, and taken to be at least 1/30 s apart.
         """
         started = time.perf_counter()
-        if isinstance(frame, Frame):
-            if frame.is_photo:
-                return self.process_photo(frame.image)
-            return self.process(frame.image, frame.time_s if time_s is None else time_s)
-        if time_s is None:
-            time_s = self._time_s + max(started - self._clock_s, 1 / ASSUMED_FPS)
-        elif not math.isfinite(time_s):
-            raise UsageError(f"time_s must be a finite number of seconds, not {time_s}")
-        self._time_s, self._clock_s = time_s, started
-        image, faces = as_image(frame), []
-        if not self.reads_colour and self._tracker.reads_most_of(image, time_s):
-            image = to_grey(image)
-        for track in self._tracker.update(image, time_s):
-            if track.id not in self._states:
-                self._states = {t.id: self._state_for(t.id) for t in self._tracker.tracks}
-            memory, follower, smoother = self._states[track.id]
-            seen = track.sighting.seen(image, memory, time_s)
-            scores = smoother.update(follower.update(self.model.describe(seen), time_s), time_s)
-            faces.append(self._face(track.id, image, seen.landmarks, scores, follower.stretch))
-        return Result(faces, 1000 * (time.perf_counter() - started))
+        if not isinstance(frame, Frame):
+            frame = Frame(frame, number=self._frame_count)
+        if frame.is_photo:
+            return self.process_photo(frame)
+        time_s = self._advance_clock(frame, time_s, started)
+        image = self.pixels_of(frame)
+        faces = [
+            self._follow(track, image, time_s) for track in self._tracker.update(image, time_s)
+        ]
+        if len(self._states) > len(self._tracker.tracks):
+            self._states = {track.id: self._states[track.id] for track in self._tracker.tracks}
+        moment = Moment(frame.source, frame.number, time_s, frame.timestamp)
+        return Result(faces, 1000 * (time.perf_counter() - started), moment)
 
-    def process_photo(
-        self, photo: Image | str | os.PathLike[str], *, cropped: bool = False
-    ) -> Result:
+    def process_photo(self, photo: Photo, *, cropped: bool = False) -> Result:
         """The faces in one photo, largest first. Nothing is remembered.
 
         Args:
-            photo: A BGR or grey array, or the path of a picture.
+            photo: A path, a file's bytes, a binary file, a Pillow image, or a BGR or grey array.
             cropped: The photo already is one tight face.
         """
-        image = read_photo(photo) if isinstance(photo, str | os.PathLike) else as_image(photo)
-        started, faces = time.perf_counter(), []
+        frame = as_photo(photo)
+        image = self.pixels_of(frame)
+        started = time.perf_counter()
+        faces = []
         for number, sighting in enumerate(self.finder.in_photo(image, cropped=cropped), 1):
-            scores = self.model.score_photo(self.model.describe(sighting.seen(image, {})))
-            faces.append(self._face(number, image, sighting.landmarks, scores))
-        return Result(faces, 1000 * (time.perf_counter() - started))
+            seen = FaceObserver().observe(image, sighting)
+            scores = None if seen.reason else self.model.score_photo(self.model.describe(seen))
+            faces.append(self._face(number, sighting, seen, scores))
+        moment = Moment.of(frame if frame.is_timed else frame.retimed(0.0))
+        return Result(faces, 1000 * (time.perf_counter() - started), moment)
 
-    def _state_for(self, face_id: int) -> _FaceState:
-        return self._states.get(face_id) or ({}, self.model.follow(), Smoother())
+    def _advance_clock(self, frame: Frame, time_s: float | None, now_s: float) -> float:
+        if time_s is None and frame.is_timed:
+            time_s = frame.time_s
+        if time_s is None:
+            step_s = max(now_s - self._clock_s, 1 / ASSUMED_FPS)
+            time_s = self._time_s + step_s if self._frame_count else 0.0
+        elif not math.isfinite(time_s):
+            raise UsageError(f"time_s must be a finite number of seconds, not {time_s}")
+        self._time_s = time_s
+        self._clock_s = now_s
+        self._frame_count += 1
+        return time_s
+
+    def _follow(self, track: Track, image: Image, time_s: float) -> Face:
+        state = self._states.get(track.id)
+        if state is None:
+            state = self._states[track.id] = _FaceState(self.model.follow(), upright_s=time_s)
+        seen = state.observer.observe(image, track.sighting, time_s)
+        self._hint_if_upside_down(state, track.sighting, time_s)
+        # The model never sees a hidden face, so a passing hand leaves no trace in the scores.
+        scores = None if seen.reason else state.follower.update(self.model.describe(seen), time_s)
+        if scores is None:
+            return self._face(track.id, track.sighting, seen, None)
+        scores, label = state.smoother.update(scores, time_s)
+        return self._face(track.id, track.sighting, seen, scores, label, state.follower.stretch)
+
+    def _hint_if_upside_down(self, state: _FaceState, sighting: Sighting, time_s: float) -> None:
+        if abs(sighting.box.roll_degrees) < UPSIDE_DOWN_DEGREES:
+            state.upright_s = time_s
+        elif time_s - state.upright_s >= UPSIDE_DOWN_FOR_S and not self._has_hinted:
+            self._has_hinted = True
+            log.warning("a face is upside down; if the camera is, use --rotate 180")
 
     def _face(
         self,
         face_id: int,
-        image: Image,
-        landmarks: Points,
+        sighting: Sighting,
+        seen: SeenFace,
         scores: Array | None,
+        label_index: int | None = None,
         stretch: Stretch | None = None,
     ) -> Face:
         label, named = self.model.name_scores(scores)
-        xs, ys = landmarks.T.tolist()
-        left, top = max(round(min(xs)), 0), max(round(min(ys)), 0)
-        right, bottom = min(round(max(xs)), image.shape[1]), min(round(max(ys)), image.shape[0])
-        box = (left, top, max(right - left, 0), max(bottom - top, 0))
+        if label_index is not None:
+            label = self.model.labels[label_index]
         return Face(
-            face_id, box, label, 0.0 if label is None else named[label], named, landmarks, stretch
+            id=face_id,
+            box=_extent(seen),
+            label=label,
+            confidence=0.0 if label is None else named[label],
+            scores=named,
+            landmarks=seen.landmarks,
+            stretch=stretch,
+            signals=dict(seen.signals),
+            actions=actions_of(sighting.attributes) if self.reads_actions else None,
+            reason=(seen.reason or self.model.undecided) if label is None else None,
         )
+
+
+def _extent(face: SeenFace) -> tuple[int, int, int, int]:
+    """x, y, width and height of the landmarks, cut to the frame."""
+    xs, ys = face.landmarks.T.tolist()
+    height, width = face.image.shape[:2]
+    left, right = max(round(min(xs)), 0), min(round(max(xs)), width)
+    top, bottom = max(round(min(ys)), 0), min(round(max(ys)), height)
+    return left, top, max(right - left, 0), max(bottom - top, 0)

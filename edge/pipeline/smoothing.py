@@ -1,38 +1,43 @@
-"""Keeping a face's label from flickering."""
+"""Keeping a face's scores and label from flickering."""
 
 import math
 
 from edgefer.edge.core.arrays import Array
 
-SETTLES_S = 0.2
-INCUMBENT_ODDS = 2.0
+TIME_CONSTANT_S = 0.2
+MAX_LAG_S = 0.45
+"""A label that has not had the highest score for this long gives way."""
+CLEAR_LEAD = 2.0
+"""It gives way at once to a score this many times its own."""
 
 
 class Smoother:
-    """Averages scores over time, and favours the current label until another clearly beats it.
-
-    The favour is part of the scores, so the label is always the one with the highest score.
-    """
+    """An exponential moving average of one face's scores, and a label that lags it a little."""
 
     def __init__(self) -> None:
         self._average: Array | None = None
         self._weight = 0.0
         self._time_s = 0.0
         self._label = 0
+        self._led_s = -math.inf
 
-    def update(self, scores: Array | None, time_s: float) -> Array | None:
-        elapsed, self._time_s = time_s - self._time_s, time_s
-        if scores is None or self._average is None:
-            self._average, self._weight = scores, 1.0
-            self._label = 0 if scores is None else int(scores.argmax())
-            return scores
-        # Dividing by the weight so far keeps a face's first frame from counting for its whole past.
-        self._weight = self._weight * math.exp(-elapsed / SETTLES_S) + 1
-        self._average = self._average + (scores - self._average) / self._weight
-        best = int(self._average.argmax())
-        if self._average[best] > INCUMBENT_ODDS * self._average[self._label]:
+    def update(self, scores: Array, time_s: float) -> tuple[Array, int]:
+        """The smoothed scores, and the position of the label among them."""
+        if self._average is None:
+            self._average = scores
+            self._weight = 1.0
+        else:
+            # Dividing by the weight so far keeps the first frame from standing for a long past.
+            self._weight = self._weight * math.exp((self._time_s - time_s) / TIME_CONSTANT_S) + 1
+            self._average = self._average + (scores - self._average) / self._weight
+        self._time_s = time_s
+        average = self._average
+        best = int(average.argmax())
+        if (
+            best == self._label
+            or time_s - self._led_s >= MAX_LAG_S
+            or average[best] > CLEAR_LEAD * average[self._label]
+        ):
             self._label = best
-        favoured: Array = self._average.copy()
-        favoured[self._label] *= INCUMBENT_ODDS
-        favoured /= 1 + (INCUMBENT_ODDS - 1) * self._average[self._label]
-        return favoured
+            self._led_s = time_s
+        return average, self._label

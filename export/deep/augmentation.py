@@ -1,6 +1,7 @@
 """Changes to training pictures that imitate real cameras and imperfect tracking."""
 
 import cmath
+import math
 from functools import cache
 
 import cv2
@@ -9,15 +10,17 @@ import numpy as np
 from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.faces.alignment import CropBox
 
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
+
 
 def jittered(
-    pose: CropBox, rng: np.random.Generator, shift: float, zoom: float, roll: float
+    box: CropBox, rng: np.random.Generator, shift: float, zoom: float, roll: float
 ) -> CropBox:
-    """`pose` moved by normal errors: in sides, in log scale and in radians."""
+    """`box` moved by normal errors: in sides, in log scale and in radians."""
     x, y, scale, angle = rng.standard_normal(4).tolist()
     return CropBox(
-        pose.centre + pose.axis * complex(x, y) * shift,
-        pose.axis * cmath.exp(complex(scale * zoom, angle * roll)),
+        box.centre + box.axis * complex(x, y) * shift,
+        box.axis * cmath.exp(complex(scale * zoom, angle * roll)),
     )
 
 
@@ -31,6 +34,11 @@ def _noise_patch(rng: np.random.Generator, height: int, width: int) -> Array:
     return _noise()[top : top + height, left : left + width]
 
 
+def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], cells: int) -> Array:
+    """Normal noise that changes about `cells` times across a picture of this shape."""
+    return cv2.resize(_noise_patch(rng, cells, cells), shape[::-1])
+
+
 def degrade(image: Image, rng: np.random.Generator, strength: float = 1.0) -> Image:
     """Random distance, blur, uneven light, exposure and sensor noise; `strength` is 0 to 1."""
     height, width = image.shape
@@ -42,15 +50,14 @@ def degrade(image: Image, rng: np.random.Generator, strength: float = 1.0) -> Im
     elif softness < 0.35:
         across, down = rng.uniform(0.2, 1.3, 2)
         image = cv2.GaussianBlur(image, (5, 5), sigmaX=across, sigmaY=down)
-    light = (image.astype(np.float32) / 255) ** float(np.exp(rng.normal(0, 0.3 * strength)))
+    gamma = math.exp(rng.normal(0, 0.3 * strength))
+    light = cv2.LUT(image, _LEVELS**gamma)
     if lighting < 0.5:
-        field = np.exp(0.35 * _noise_patch(rng, 3, 3))
-        light *= cv2.resize(field, (width, height))
+        light *= cv2.exp(0.35 * smooth_noise(rng, image.shape, 3))
     gain, haze, grain = rng.random(3).tolist()
-    if exposure < 0.2:
-        light = (
-            light * (20 + 100 * gain) + 8 * haze + 2.5 * grain * _noise_patch(rng, height, width)
-        )
+    if exposure < 0.2:  # dim, but never so dim that a photo that was dark already is lost
+        light *= (12 + 45 * gain) / (cv2.mean(light)[0] + 0.02)
+        light += 8 * haze + 2.5 * grain * _noise_patch(rng, height, width)
     elif exposure < 0.7:
         light = light * (130 + 180 * gain) + 70 * haze**2
         light += 9 * grain**2 * _noise_patch(rng, height, width)

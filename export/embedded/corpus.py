@@ -1,5 +1,7 @@
 """Readers for the data folder that the embedded models learn from (docs/training.md)."""
 
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +10,11 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Array, Image, Points
 from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.edge.sources.photos import PhotoSource, is_photo
+from edgefer.edge.sources.source import View
 from edgefer.export.datasets import fer2013
+
+log = logging.getLogger(__name__)
 
 FER_SIDE = fer2013.SIDE
 # FER-2013's own label came from the image search that found the photo. It is noisy, but it is
@@ -70,5 +76,10 @@ def read_marked_faces(data: Path, split: str) -> list[tuple[Image, Points]]:
     ]
 
 
-def read_scenes(data: Path) -> list[Image]:
-    return [read_grey(path) for path in sorted((data / "scenes").glob("*.jpg"))]
+def read_photos(folder: Path, longest_side: int) -> Iterator[Image]:
+    """The photos under a folder, in order and in BGR, shrunk to at most `longest_side`."""
+    paths = sorted(filter(is_photo, folder.rglob("*")))
+    if not paths:
+        raise FileNotFoundError(f"there are no photos in {folder}")
+    photos = PhotoSource(str(folder), paths, View((longest_side,) * 2), on_bad_photo=log.warning)
+    return (photo.image for photo in photos)

@@ -1,4 +1,4 @@
-"""The expression teacher: CLIP's ViT-B/32 image encoder, fine-tuned on FERPlus."""
+"""The expression teacher: CLIP's ViT-B/16 image encoder, fine-tuned on FERPlus."""
 
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,13 @@ from edgefer.export.classical.sampling import balanced_chances
 from edgefer.export.deep.loop import as_batch, fit
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
 
-BACKBONE = "vit_base_patch32_clip_quickgelu_224.openai"
+BACKBONE = "vit_base_patch16_clip_quickgelu_224.openai"
 BACKBONE_FILE = "open_clip_pytorch_model.bin"  # timm takes its safetensors twin
-INPUT_SIDE = 128  # 17 tokens instead of 50; a 48x48 face has no more detail to give
+INPUT_SIDE = 96
+"""This gives 37 tokens instead of 197, which is all that two cores can afford."""
 FROZEN_BLOCKS = 4
-BATCH = 48
-STEPS = 1500
+BATCH = 32
+STEPS = 1200
 
 
 class Teacher(nn.Module):
@@ -42,9 +43,11 @@ class Teacher(nn.Module):
         self.encoder = encoder
 
     def forward(self, faces: Tensor) -> Tensor:
+        """The logits, followed by the features from which they are read."""
         enlarged = functional.interpolate(faces, size=INPUT_SIDE, mode="bicubic")
-        logits: Tensor = self.encoder(((enlarged - 115) / 68).expand(-1, 3, -1, -1))
-        return logits.float()
+        tokens = self.encoder.forward_features(((enlarged - 115) / 68).expand(-1, 3, -1, -1))
+        features = self.encoder.forward_head(tokens, pre_logits=True)
+        return torch.cat([self.encoder.head(features), features], dim=1).float()
 
 
 def _jitter(face: Image, rng: np.random.Generator) -> Image:
@@ -65,7 +68,8 @@ def train_teacher(faces: VotedFaces, work: Path) -> Teacher:
     def batch_loss(rng: np.random.Generator) -> Tensor:
         chosen = rng.choice(len(targets), BATCH, p=chances)
         images = as_batch(np.stack([_jitter(faces.images[index], rng) for index in chosen]))
-        return functional.cross_entropy(teacher(images), torch.from_numpy(targets[chosen]))
+        logits = teacher(images)[:, : len(EXPRESSIONS)]
+        return functional.cross_entropy(logits, torch.from_numpy(targets[chosen]))
 
     encoder = teacher.encoder
     groups = [

@@ -21,9 +21,9 @@ from edgefer.edge.faces.alignment import LANDMARK_COUNT
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, split_choice
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.faces.subject import SubjectGatherer
 from edgefer.edge.models.model import Model
 from edgefer.edge.pipeline.classify import NO_FACE
+from edgefer.edge.pipeline.subject import SubjectGatherer
 from edgefer.edge.sources.opening import files_behind, open_clip
 from edgefer.export import cache
 from edgefer.export.datasets.dataset import Sample
@@ -50,6 +50,7 @@ class Encoder(Protocol):
     """The part of a model that turns pixels into features, as its artifact describes it."""
 
     artifact: Artifact
+    reads_colour: bool
     keeps_pictures: bool
     """Its summaries show the face, so they are never written to the cache."""
 
@@ -122,10 +123,11 @@ class Extractor:
 
     def _gather(self, frames: Iterable[Frame], sample: Sample) -> tuple[Array, Array]:
         describe = self._encoder.describe if self._encoder else lambda face: face.landmarks
-        gatherer = SubjectGatherer(self._finder(), describe, cropped=sample.cropped)
+        colour = self._encoder is not None and self._encoder.reads_colour
+        gatherer = SubjectGatherer(self._finder(), describe, cropped=sample.cropped, colour=colour)
         for frame in frames:
             gatherer.add(frame)
-        features, times_s = gatherer.subject() or (np.empty(0), np.empty(0))
+        features, times_s, _ = gatherer.subject() or (np.empty(0), np.empty(0), None)
         if self._encoder and len(times_s):
             features = self._encoder.summarize(features, times_s)
         return features, times_s

@@ -103,10 +103,14 @@ class NetworkRecipe(StillRecipe[_Settings]):
         row = np.dtype([("pixels", "u1", (bordered, bordered)), ("teacher", "f4", (len(labels),))])
 
         def describe(face: SeenFace) -> Array:
-            return np.array((cropper(face), teacher.describe(face) if teacher else ()), row)
+            taught = teacher.score(teacher.encode(face)) if teacher else ()
+            return np.array((cropper(face), taught), row)
 
         artifact = Artifact(self.name, "network", labels, preprocessing={"size": size})
-        return StillEncoder(artifact, describe, lambda row: row, keeps_pictures=True)
+        colour = teacher is not None and teacher.reads_colour
+        return StillEncoder(
+            artifact, describe, lambda row: row, keeps_pictures=True, reads_colour=colour
+        )
 
     def encoded(self, row: Array, artifact: Artifact) -> Array:
         border = _border(artifact.preprocessing["size"])

@@ -25,6 +25,7 @@ class StillEncoder:
     crop: Callable[[SeenFace], Array]
     encode: Callable[[Array], Array]
     keeps_pictures: bool = False
+    reads_colour: bool = False
 
     def describe(self, face: SeenFace) -> Array:
         return self.crop(face)

@@ -1,6 +1,5 @@
 """`edgefer classify`."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -33,20 +32,13 @@ def classify(
     from edgefer.edge.outputs.lines import LineFile
     from edgefer.edge.outputs.output import STANDARD_OUTPUT
     from edgefer.edge.outputs.records import json_line
-    from edgefer.edge.sources.opening import open_clip
 
     recognizer = edgefer.Recognizer(**pipeline)
     failures = Failures()
     output = LineFile(STANDARD_OUTPUT)
     for clip in clips:
         try:
-            if aspect is None:
-                result = edgefer.classify(clip, recognizer, cropped=cropped)
-            else:
-                with open_clip(clip, aspect=aspect) as frames:
-                    result = replace(
-                        edgefer.classify(frames, recognizer, cropped=cropped), source=frames.name
-                    )
+            result = edgefer.classify(clip, recognizer, cropped=cropped, aspect=aspect)
         except SourceError as error:
             failures.report(error)
             continue

@@ -21,6 +21,7 @@ from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
 @click.option("--events", metavar="PATH|-", help="Write a line when a face comes, changes or goes.")
 @click.option("--save", metavar="VIDEO", help="Write the annotated video (.mp4, .mov, .mkv, .avi).")
 @click.option("--landmarks/--no-landmarks", help="Add the 68 landmarks to the outputs.")
+@click.option("--actions/--no-actions", help="Add facial actions, such as jawOpen, to the outputs.")
 @click.option(
     "--max-mb",
     type=click.FloatRange(0.001, 1e6),

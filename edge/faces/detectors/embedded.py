@@ -10,29 +10,15 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.alignment import CropBox
-from edgefer.edge.faces.crop import shrunk_for
+from edgefer.edge.faces.crop import LOG_LEVELS
 from edgefer.edge.faces.detectors import grid
+from edgefer.edge.faces.detectors.scaling import search_step, shrink
 from edgefer.edge.faces.interfaces import Detection
 
 PYRAMID_STEP = 2.7
 MIN_LEVEL = 14
-WIDEST_ASPECT = 4
 MAX_CELLS = 2000
 SAME_FACE_OFFSET = 0.3
-
-
-def shrink(image: Image, step: float) -> Image:
-    """The picture in grey, `step` times smaller."""
-    height, width = image.shape[:2]
-    size = (max(round(width / step), 1), max(round(height / step), 1))
-    grey, _ = shrunk_for(image, step)
-    return grey if grey.shape[::-1] == size else cv2.resize(grey, size)
-
-
-def search_step(image: Image, short_side: int) -> float:
-    """How many times to shrink a picture before searching it; a panorama shrinks further."""
-    short, long = sorted(image.shape[:2])
-    return float(max(short / short_side, long / (short_side * WIDEST_ASPECT), 1))
 
 
 class EmbeddedDetector:
@@ -40,7 +26,7 @@ class EmbeddedDetector:
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         self._network = engine.load(artifact, "detector")
-        self._least_logit: float = artifact.preprocessing["least_logit"]
+        self._min_logit: float = artifact.preprocessing["min_logit"]
 
     def detect(self, image: Image, short_side: int) -> list[Detection]:
         level = shrink(image, search_step(image, short_side))
@@ -55,8 +41,8 @@ class EmbeddedDetector:
         return detections
 
     def _scan(self, level: Image, image: Image) -> list[Detection]:
-        cells = self._network(cv2.LUT(level, grid.LOG_LEVELS)[None])
-        rows, columns = np.nonzero(cells[0] > self._least_logit)
+        cells = self._network(cv2.LUT(level, LOG_LEVELS)[None])
+        rows, columns = np.nonzero(cells[0] > self._min_logit)
         best = np.argsort(-cells[0, rows, columns])[:MAX_CELLS]
         step_x, step_y = image.shape[1] / level.shape[1], image.shape[0] / level.shape[0]
         found = []

@@ -1,10 +1,4 @@
-"""What the detector network's input and output mean; shared by its training and its use."""
-
-import numpy as np
-
-LOG_STEP = np.log(263 / 8) / 255
-LOG_LEVELS = np.rint(np.log1p(np.arange(256) / 8) / LOG_STEP).astype(np.uint8)
-"""It reads log intensity, as bytes: a table costs a tenth of what the engines' logarithm does."""
+"""What the detector network's output means. Its training and its use share these."""
 
 STRIDE = 8
 FIRST_CELL = 2.5

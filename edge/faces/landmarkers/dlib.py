@@ -1,11 +1,10 @@
 """dlib's 68-point predictor, from a file that the user has."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.arrays import Image, Points
 from edgefer.edge.core.errors import ModelError
 from edgefer.edge.core.extras import needs_extra
 from edgefer.edge.faces.alignment import LANDMARK_COUNT, CropBox, tracking_box
@@ -13,38 +12,43 @@ from edgefer.edge.faces.crop import crop
 from edgefer.edge.faces.interfaces import Fit, Landmarker
 
 
-def load_dlib_predictor(file: Path) -> Callable[[Image, Sequence[int]], Array]:
-    """A function from a grey picture and a box (left, top, right, bottom) to 68 points."""
-    with needs_extra("dlib"):
-        import dlib
+class DlibPredictor:
+    SIZE = 256
+    """dlib rounds its points to whole pixels, so it gets a large crop."""
 
-    def predict(grey: Image, box: Sequence[int]) -> Array:
-        shape = predictor(np.ascontiguousarray(grey), dlib.rectangle(*box))
-        return np.array([(point.x, point.y) for point in shape.parts()], np.float32)
+    def __init__(self, file: Path) -> None:
+        with needs_extra("dlib"):
+            import dlib
 
-    try:
-        predictor = dlib.shape_predictor(str(file))
-        count = len(predict(np.zeros((8, 8), np.uint8), [0, 0, 7, 7]))
-    except (RuntimeError, MemoryError, UnicodeError):
-        count = 0
-    if count != LANDMARK_COUNT:
-        raise ModelError(f"{file} is not dlib's shape_predictor_68_face_landmarks.dat")
-    return predict
+        # This is where dlib's own detector would put its rectangle in such a crop.
+        self._rectangle = dlib.rectangle(33, 20, 223, 210)
+        try:
+            self._predict = dlib.shape_predictor(str(file))
+            count = len(self.in_crop(np.zeros((self.SIZE, self.SIZE), np.uint8)))
+        except (RuntimeError, MemoryError, UnicodeError):
+            count = 0
+        if count != LANDMARK_COUNT:
+            raise ModelError(f"{file} is not dlib's shape_predictor_68_face_landmarks.dat")
+
+    def in_crop(self, pixels: Image) -> Points:
+        """The landmarks, in box units, in a grey crop of a tracking box that is `SIZE` wide."""
+        parts = self._predict(pixels, self._rectangle).parts()
+        points = np.array([(point.x, point.y) for point in parts], np.float32)
+        return (points + 0.5) / self.SIZE - 0.5
 
 
 class DlibLandmarker:
-    """dlib's predictor cannot tell whether a face is there, so `guide` does that and places it."""
+    """dlib places only the points. `guide` centres its crop, and gives all else about the face."""
 
     kind = "dlib"
     reads_colour = False
-    # dlib rounds its points to whole pixels, so it gets a large crop.
-    _SIZE, _BOX = 256, (33, 20, 223, 210)
 
     def __init__(self, file: Path, guide: Landmarker) -> None:
-        self._predict, self._guide = load_dlib_predictor(file), guide
+        self._predictor = DlibPredictor(file)
+        self._guide = guide
 
     def locate(self, image: Image, box: CropBox) -> Fit:
-        rough, presence, _ = self._guide.locate(image, box)
-        box = tracking_box(rough)
-        points = self._predict(crop(image, box, self._SIZE), self._BOX)
-        return Fit(box.to_picture((points + 0.5) / self._SIZE - 0.5), presence)
+        rough = self._guide.locate(image, box)
+        box = tracking_box(rough.landmarks)
+        points = self._predictor.in_crop(crop(image, box, DlibPredictor.SIZE))
+        return rough._replace(landmarks=box.to_picture(points))

@@ -1,26 +1,44 @@
 """The embedded 68-point landmarker."""
 
-import math
+import cv2
 
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.vectors import sigmoid
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.alignment import CropBox
-from edgefer.edge.faces.crop import crop
-from edgefer.edge.faces.interfaces import Fit
+from edgefer.edge.faces.crop import LOG_LEVELS, crop
+from edgefer.edge.faces.interfaces import Attributes, Fit
+
+ATTRIBUTES = ("presence", "yaw", "pitch", "roll", "eyes_closed", "mouth_covered", "blurred")
+"""The values of the network's `attributes` output: three angles, and logits for the rest."""
+ANGLE_UNIT_DEGREES = 45
 
 
 class EmbeddedLandmarker:
-    """Its network gives 68 points in the square's own units, then a logit for "a face is here"."""
+    """One network on a crop's log intensity gives the points, the attributes and the actions."""
 
     kind = "embedded"
     reads_colour = False
 
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
-        self._network = engine.load(artifact, "landmarker")
+        self._network = engine.load_named(artifact, "landmarker")
         self._size: int = artifact.preprocessing["size"]
+        self._middle = (slice(self._size // 4, -self._size // 4),) * 2
 
     def locate(self, image: Image, box: CropBox) -> Fit:
-        output = self._network(crop(image, box, self._size)[None])
-        presence = 0.5 + 0.5 * math.tanh(output[-1] / 2)
-        return Fit(box.to_picture(output[:-1].reshape(-1, 2)), presence)
+        pixels = crop(image, box, self._size)
+        outputs = self._network(cv2.LUT(pixels, LOG_LEVELS)[None])
+        presence, yaw, pitch, roll, closed, covered, blurred = outputs["attributes"].tolist()
+        attributes = Attributes(
+            presence=sigmoid(presence),
+            yaw=ANGLE_UNIT_DEGREES * yaw,
+            pitch=ANGLE_UNIT_DEGREES * pitch,
+            roll=ANGLE_UNIT_DEGREES * roll + box.roll_degrees,
+            eyes_closed=sigmoid(closed),
+            mouth_covered=sigmoid(covered),
+            blurred=sigmoid(blurred),
+            contrast=cv2.meanStdDev(pixels[self._middle])[1].item(),
+            action_logits=outputs["actions"],
+        )
+        return Fit(box.to_picture(outputs["landmarks"].reshape(-1, 2)), attributes)

@@ -58,4 +58,4 @@ class FaceMeshLandmarker:
         rgb = crop(image, box, SIZE, colour=True)[..., ::-1].transpose(2, 0, 1)
         points = self._network(rgb / np.float32(255)).reshape(MESH_POINTS, 3)[:, :2]
         mesh = box.to_picture(points / SIZE - 0.5)
-        return Fit(mesh[_PAIRS].mean(axis=1), rough.presence, mesh)
+        return Fit(mesh[_PAIRS].mean(axis=1), rough.attributes, mesh)

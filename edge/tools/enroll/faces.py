@@ -12,9 +12,9 @@ from edgefer.edge.core.errors import DatasetError, SourceError
 from edgefer.edge.core.labels import canonical_label
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.faces.subject import SubjectGatherer
 from edgefer.edge.models.photo.base import shown_frames
 from edgefer.edge.pipeline.classify import NO_FACE
+from edgefer.edge.pipeline.subject import SubjectGatherer
 from edgefer.edge.sources.folders import files_under, inner_folders
 from edgefer.edge.sources.opening import open_clip
 from edgefer.edge.sources.photos import PhotoSource, is_photo
@@ -73,8 +73,8 @@ def _in_photos(
 ) -> Iterator[Image]:
     with PhotoSource("", list(filter(is_photo, paths)), View(), on_bad_photo=_leave_out) as photos:
         for photo in photos:
-            if len(sightings := finder.in_photo(photo.image, cropped=cropped)) == 1:
-                yield cut(sightings[0].seen(photo.image, {}))
+            if len(sightings := finder.in_photo(photo.grey, cropped=cropped)) == 1:
+                yield cut(sightings[0].seen(photo.grey, {}))
             else:
                 _leave_out(_problem(photo.source, len(sightings)))
 
@@ -92,6 +92,6 @@ def _in_recordings(
             _leave_out(error)
             continue
         if (subject := gatherer.subject()) and gatherer.staying_count == 1:
-            yield from subject[0][shown_frames(subject[0], FRAMES_PER_RECORDING)]
+            yield from subject.features[shown_frames(subject.features, FRAMES_PER_RECORDING)]
         else:
             _leave_out(_problem(path, gatherer.staying_count))

@@ -38,7 +38,7 @@ class Run:
         self._recognizer = Recognizer(**recognizer_options)
         self._failures = Failures()
         self._outputs = RunOutputs(
-            settings.outputs, self._recognizer.labels, self._failures.report, self._own_outputs
+            settings.outputs, self._recognizer, self._failures.report, self._own_outputs
         )
         self._source: Source | None = None
         prints_results = STANDARD_OUTPUT in settings.outputs.targets.values()

@@ -87,7 +87,7 @@ def _results(
             source.wait_for_first()
         name = source if isinstance(source, str) else source.name
         settings.check_targets(files_behind(name) if name else [])
-        outputs = RunOutputs(settings, recognizer.labels, errors.append)
+        outputs = RunOutputs(settings, recognizer, errors.append)
         stack.callback(outputs.close)
         outputs.connect(None, [name])
         # A source that the caller opened is the caller's to close.

@@ -4,13 +4,12 @@ import itertools
 import math
 import time
 from collections.abc import Generator
-from dataclasses import replace
 from functools import partial
 
 from edgefer.edge.core import interrupts
 from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.core.results import Moment, Result
+from edgefer.edge.core.results import Result
 from edgefer.edge.outputs.output import Output
 from edgefer.edge.pipeline.events import is_interrupted
 from edgefer.edge.pipeline.recognizer import Recognizer
@@ -37,10 +36,8 @@ def process_source(
 
     def recognize(frame: Frame) -> tuple[Frame, Result]:
         if cropped:
-            result = recognizer.process_photo(frame.image, cropped=True)
-        else:
-            result = recognizer.process(frame)
-        return frame, replace(result, moment=Moment.of(frame))
+            return frame, recognizer.process_photo(frame, cropped=True)
+        return frame, recognizer.process(frame)
 
     def as_job(frame: Frame) -> PictureJob[tuple[Frame, Result]]:
         return PictureJob(partial(recognize, frame), math.prod(frame.size))
@@ -66,5 +63,6 @@ def process_source(
         del frame, job  # Free this picture before the next one is decoded.
         yield result
         if is_interrupted(source):
+            recognizer.interrupt()
             with interrupts.held():
                 output.interrupt()

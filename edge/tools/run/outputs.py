@@ -17,6 +17,7 @@ from edgefer.edge.outputs.output import STANDARD_OUTPUT, Output
 from edgefer.edge.outputs.recording import VideoOutput
 from edgefer.edge.outputs.records import CsvOutput, JsonLinesOutput
 from edgefer.edge.outputs.storage import refuse_if_in_use
+from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.source import Source
 from edgefer.edge.tools.run.settings import OutputSettings
 
@@ -34,12 +35,12 @@ class RunOutputs(Output):
     def __init__(
         self,
         settings: OutputSettings,
-        labels: Sequence[str],
+        recognizer: Recognizer,
         on_error: Callable[[OutputError], None],
         more_outputs: Callable[[], list[Output]] = list,
     ) -> None:
         self._settings = settings
-        self._labels = labels
+        self._recognizer = recognizer
         self._on_error = on_error
         self._more_outputs = more_outputs
         self._outputs: list[Output] = []
@@ -101,8 +102,9 @@ class RunOutputs(Output):
         if settings.jsonl is not None:
             add(JsonLinesOutput(LineFile(settings.jsonl, retention["jsonl"]), landmarks=landmarks))
         if settings.csv is not None:
-            omit = () if landmarks else ("landmarks",)
-            add(CsvOutput(settings.csv, retention["csv"], self._labels, omit))
+            wanted = {"landmarks": landmarks, "actions": self._recognizer.reads_actions}
+            omit = [name for name, is_wanted in wanted.items() if not is_wanted]
+            add(CsvOutput(settings.csv, retention["csv"], self._recognizer.labels, omit))
         if settings.events is not None:
             add(EventLinesOutput(LineFile(settings.events, retention["events"])))
         if settings.save is not None:

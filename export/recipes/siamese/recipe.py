@@ -76,7 +76,8 @@ class SiameseRecipe(StillRecipe[SiameseSettings]):
 
         # The card is part of the cache's key.
         artifact = replace(artifact, card={"augment": settings.augment})
-        return StillEncoder(artifact, FaceCropper({"size": backbone.size}, colour=True), encode)
+        cropper = FaceCropper({"size": backbone.size}, colour=True)
+        return StillEncoder(artifact, cropper, encode, reads_colour=True)
 
     def fit(
         self, examples: Sequence[Example], settings: SiameseSettings, encoder: Encoder | None

@@ -1,0 +1,126 @@
+"""Choosing the face that a clip is about, and gathering its features."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.frame import Frame
+from edgefer.edge.faces.finder import FaceFinder
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.faces.tracker import Tracker
+from edgefer.edge.signals.observer import FaceObserver
+
+MAX_KEPT_FRAMES = 1024
+MAX_DEPARTED = 8
+"""Of the faces that have left a clip, only this many, those seen longest, stay in the running."""
+STAYING_SHARE = 0.6
+"""A face stays in view if it is seen this share as often as the face seen most."""
+MIN_CLEAR_SHARE = 0.25
+"""A face whose expression can be seen in fewer of its frames than this gets no label."""
+
+
+class Subject(NamedTuple):
+    """The face that a clip is about.
+
+    Attributes:
+        features: Of the frames in which its expression can be seen; with a `reason`, of all.
+        times_s: Of the same frames.
+        reason: Why its expression cannot be seen, if that holds for most of the clip.
+    """
+
+    features: Array
+    times_s: Array
+    reason: str | None
+
+
+class _Described(NamedTuple):
+    features: Array
+    time_s: float
+    reason: str | None
+
+
+@dataclass
+class _Candidate:
+    """One face's frames. A long clip is thinned evenly, so memory does not grow with it."""
+
+    seen: int = 0
+    summed_sides: float = 0.0
+    stride: int = 1
+    observer: FaceObserver = field(default_factory=FaceObserver)
+    frames: list[_Described] = field(default_factory=list)
+
+    def as_subject(self) -> Subject:
+        frames = [frame for frame in self.frames if frame.reason is None]
+        reason = None
+        if len(frames) < MIN_CLEAR_SHARE * len(self.frames):
+            frames = self.frames
+            reason = Counter(frame.reason for frame in frames if frame.reason).most_common()[0][0]
+        features, times_s, _ = zip(*frames, strict=True)
+        return Subject(np.stack(features), np.array(times_s), reason)
+
+
+class SubjectGatherer:
+    """Takes a clip frame by frame, and describes the largest face that stays in view.
+
+    Args:
+        cropped: Each frame already is one tight face.
+        colour: `describe` reads colour.
+    """
+
+    def __init__(
+        self,
+        finder: FaceFinder,
+        describe: Callable[[SeenFace], Array],
+        *,
+        cropped: bool = False,
+        colour: bool = False,
+    ) -> None:
+        self._finder = finder
+        self._describe = describe
+        self._cropped = cropped
+        self._colour = colour or finder.landmarker.reads_colour
+        self._tracker = Tracker(finder)
+        self._candidates: dict[int, _Candidate] = {}
+
+    def add(self, frame: Frame) -> None:
+        image = frame.image if self._colour else frame.grey
+        if frame.is_photo or self._cropped:
+            sightings = dict(enumerate(self._finder.in_photo(image, cropped=self._cropped)[:1]))
+        else:
+            sightings = {t.id: t.sighting for t in self._tracker.update(image, frame.time_s)}
+        for face_id, sighting in sightings.items():
+            if face_id not in self._candidates:
+                self._forget_passers_by()
+                self._candidates[face_id] = _Candidate()
+            face = self._candidates[face_id]
+            seen = face.observer.observe(image, sighting, None if frame.is_photo else frame.time_s)
+            if face.seen % face.stride == 0:
+                face.frames.append(_Described(self._describe(seen), frame.time_s, seen.reason))
+                if len(face.frames) > MAX_KEPT_FRAMES:
+                    del face.frames[1::2]
+                    face.stride *= 2
+            face.seen += 1
+            face.summed_sides += sighting.box.side
+
+    def subject(self) -> Subject | None:
+        """None if no face was seen."""
+        best = max(self._staying(), key=lambda face: face.summed_sides / face.seen, default=None)
+        return best.as_subject() if best else None
+
+    @property
+    def staying_count(self) -> int:
+        return len(self._staying())
+
+    def _staying(self) -> list[_Candidate]:
+        faces = self._candidates.values()
+        enough = STAYING_SHARE * max((face.seen for face in faces), default=0)
+        return [face for face in faces if face.seen >= enough]
+
+    def _forget_passers_by(self) -> None:
+        departed = self._candidates.keys() - {track.id for track in self._tracker.tracks}
+        for face_id in sorted(departed, key=lambda i: -self._candidates[i].seen)[MAX_DEPARTED:]:
+            del self._candidates[face_id]

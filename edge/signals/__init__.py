@@ -1,0 +1,1 @@
+"""What a face does besides its expression: one file for each kind of signal."""
