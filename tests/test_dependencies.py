@@ -12,6 +12,7 @@ from support import ROOT
 
 KERNELS = {"numba", "numpy"}
 EDGE = {"av", "click", "cv2", "numpy", "onnxruntime", "paho", "rich", "tomli", "tomllib"}
+EDGE |= {"bottle", "waitress"}
 # These are allowed only inside functions, so that the base install runs without them.
 OPTIONAL = {"ai_edge_litert", "dlib", "tflite_runtime"}
 NOT_ON_WINDOWS = {"fcntl", "grp", "pty", "pwd", "resource", "syslog", "termios", "tty"}
