@@ -1,123 +1,231 @@
-"""What a run file says about each face. Memory grows with the changes, not with the frames."""
+"""What run files say about each recording, each face and each folder of photos."""
 
-import json
-import math
-from array import array
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any
 
 from edgefer.edge.core.errors import SourceError
+from edgefer.edge.faces.tracker import REMEMBER_S
+from edgefer.edge.tools.report.pacing import with_end_times
+from edgefer.edge.tools.report.reading import FrameLine, RunFiles
+from edgefer.edge.tools.report.samples import Sampler, Samples
+from edgefer.edge.tools.report.tracks import Track
 
-NO_LABEL = "no label"
-MAX_LINE = 1 << 24
-MAX_LABELS = 256
-LINES_TO_RECOGNIZE = 100
+MAX_NAMES = 256
+CLOCK_SLACK_S = 2.0
 
 
-@dataclass
+class Names(dict[str | None, int]):
+    """Numbers the labels, reasons or triggers of a run, in the order in which they come."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+
+    def __missing__(self, name: str | None) -> int:
+        if len(self) == MAX_NAMES:
+            raise SourceError(f"the run has more than {MAX_NAMES} {self._kind}, which is the limit")
+        return self.setdefault(name, len(self))
+
+
+@dataclass(slots=True, eq=False)
+class Place:
+    """Where a face was: its box's centre and size in pixels, summed over its frames."""
+
+    frames: int = 0
+    x: float = 0
+    y: float = 0
+    width: float = 0
+    height: float = 0
+
+    def add(self, x: float, y: float, width: float, height: float) -> None:
+        self.frames += 1
+        self.x += x + width / 2
+        self.y += y + height / 2
+        self.width += width
+        self.height += height
+
+    def mean(self) -> list[float]:
+        return [total / self.frames for total in (self.x, self.y, self.width, self.height)]
+
+
+@dataclass(slots=True, eq=False)
 class FaceHistory:
-    """A face's spans, in each of which it was in view with one label.
+    """One face in one recording. Labels, reasons and triggers go by their numbers in the `Run`."""
 
-    `labels` and the keys of `frames` are the numbers that `Run.labels` gives to the labels.
+    id: int
+    labels: Track = field(default_factory=Track)
+    reasons: Track = field(default_factory=Track)
+    triggers: defaultdict[int, Track] = field(default_factory=lambda: defaultdict(Track))
+    signals: Samples = field(default_factory=Samples)
+    place: Place = field(default_factory=Place)
+
+    @property
+    def came_s(self) -> float:
+        return self.labels.edges_s[0]
+
+    @property
+    def left_s(self) -> float:
+        return self.labels.edges_s[-1]
+
+    def add_trigger(self, trigger: int, start_s: float, end_s: float) -> None:
+        """Call this before the frame's label is added."""
+        track = self.triggers[trigger]
+        # As in the events, a trigger holds on while its face is briefly lost.
+        if self.labels and track and start_s - REMEMBER_S <= track.edges_s[-1] == self.left_s:
+            start_s = self.left_s
+        track.add(start_s, end_s)
+
+    def tracks(self) -> list[Track]:
+        return [self.labels, self.reasons, *self.triggers.values()]
+
+
+@dataclass(eq=False)
+class Recording:
+    """One pass over a video, camera or stream. Ids and times start anew in each.
+
+    Attributes:
+        gaps: When no frames came.
+        clock: Pairs of `time_s` and Unix time: one for the start of a live recording, and one
+            for each time that the device's clock was set.
     """
 
-    starts_s: "array[float]" = field(default_factory=lambda: array("d"))
-    ends_s: "array[float]" = field(default_factory=lambda: array("d"))
-    labels: "array[int]" = field(default_factory=lambda: array("H"))
-    frames: Counter[int] = field(default_factory=Counter)
-    last_line: int = -1
-
-    def add(self, line: int, time_s: float, label: int) -> None:
-        stayed = line == self.last_line + 1 and self.labels
-        if stayed:
-            self.ends_s[-1] = time_s
-        if not stayed or self.labels[-1] != label:
-            self.starts_s.append(time_s)
-            self.ends_s.append(time_s)
-            self.labels.append(label)
-        self.frames[label] += 1
-        self.last_line = line
-
-
-@dataclass
-class Recording:
-    """One pass over one source. Ids and times start anew in each, as after a restart."""
-
+    file: Path
     source: str
-    timestamp: str | None
     start_s: float
     end_s: float
-    last_frame: float = -1
     frames: int = 0
     faces: dict[int, FaceHistory] = field(default_factory=dict)
+    gaps: Track = field(default_factory=Track)
+    clock: list[tuple[float, float]] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return self.source or "Frames from a program"
+
+    def is_gap_start(self, time_s: float) -> bool:
+        edges_s = self.gaps.edges_s
+        place = bisect_left(edges_s, time_s)
+        return place % 2 == 0 and place < len(edges_s) and edges_s[place] == time_s
+
+    def add_frame(self, frame: FrameLine, end_s: float) -> None:
+        if frame.time_s > self.end_s:
+            self.gaps.add(self.end_s, frame.time_s)
+        self.end_s = end_s
+        self.frames += 1
+        if frame.unix_s is not None:
+            if self.clock:
+                time_s, unix_s = self.clock[-1]
+                if abs((frame.unix_s - unix_s) - (frame.time_s - time_s)) < CLOCK_SLACK_S:
+                    return
+            self.clock.append((frame.time_s, frame.unix_s))
 
 
-@dataclass
+@dataclass(eq=False)
+class Folder:
+    """The videos and photos that one run read from one folder.
+
+    Attributes:
+        photos: The labels of each photo's faces, by the photo's name.
+    """
+
+    file: Path
+    name: str
+    videos: dict[str, Recording] = field(default_factory=dict)
+    photos: dict[str, list[int]] = field(default_factory=dict)
+
+    def photo_labels(self) -> Counter[int]:
+        return Counter(chain.from_iterable(self.photos.values()))
+
+
 class Run:
-    recordings: list[Recording] = field(default_factory=list)
-    labels: dict[str, int] = field(default_factory=dict)
-    damaged_lines: int = 0
+    """All that the run files of one report hold.
 
-    def add(self, record: dict[str, Any]) -> None:
-        source = str(record["source"])
-        time_s = float(record["time_s"])
-        number = int(record["frame"])
-        faces = [(int(face["id"]), self._number(face["label"])) for face in record["faces"]]
-        if not math.isfinite(time_s):
-            raise ValueError("the time is no number")
-        last = self.recordings[-1] if self.recordings else None
-        if not last or last.source != source or number <= last.last_frame or time_s < last.end_s:
-            last = Recording(source, record.get("timestamp"), time_s, time_s)
-            self.recordings.append(last)
-        for face_id, label in faces:
-            if face_id not in last.faces:
-                last.faces[face_id] = FaceHistory()
-            last.faces[face_id].add(last.frames, time_s, label)
-        last.end_s = time_s
-        last.last_frame = number
-        last.frames += 1
+    Attributes:
+        model_labels: Each different list of labels that the models had.
+    """
 
-    def _number(self, label: str | None) -> int:
-        number = self.labels.setdefault(NO_LABEL if label is None else str(label), len(self.labels))
-        if number >= MAX_LABELS:
-            raise SourceError(f"the run has more than {MAX_LABELS} labels, which is the limit")
-        return number
+    def __init__(self, files: RunFiles) -> None:
+        self.recordings: list[Recording] = []
+        self.folders: list[Folder] = []
+        self.labels = Names("labels")
+        self.reasons = Names("reasons")
+        self.triggers = Names("triggers")
+        self.model_labels: dict[tuple[str, ...], None] = {}
+        self.sampler = Sampler()
+        self._open_folders: dict[tuple[Path, str], Folder] = {}
+        for _, frames in groupby(files, _RecordingCounter()):
+            self._add(frames)
+        self.damaged_lines = files.damaged_lines
+        self.empty_files = files.empty_files
+
+    def _add(self, frames: Iterable[FrameLine]) -> None:
+        frames = iter(frames)
+        first, *second = islice(frames, 2)
+        is_live = first.unix_s is not None
+        if not second and not is_live:
+            self._note_model(first)
+            labels = [self.labels[face.label] for face in first.faces.values()]
+            self._folder_of(first).photos[first.source] = labels
+            return
+        recording = Recording(first.file, first.source, first.time_s, first.time_s)
+        self.recordings.append(recording)
+        if not is_live:
+            self._folder_of(first).videos[first.source] = recording
+        for frame, end_s in with_end_times(chain([first], second, frames)):
+            self._note_model(frame)
+            recording.add_frame(frame, end_s)
+            self._add_faces(recording, frame, end_s)
+
+    def _note_model(self, frame: FrameLine) -> None:
+        if len(self.model_labels) < MAX_NAMES:
+            self.model_labels[frame.model_labels] = None
+
+    def _add_faces(self, recording: Recording, frame: FrameLine, end_s: float) -> None:
+        start_s = frame.time_s
+        for face_id, seen in frame.faces.items():
+            face = recording.faces.get(face_id)
+            if face is None:
+                face = recording.faces[face_id] = FaceHistory(face_id)
+            for name in seen.triggers:
+                face.add_trigger(self.triggers[name], start_s, end_s)
+            face.labels.add(start_s, end_s, self.labels[seen.label])
+            if seen.reason:
+                face.reasons.add(start_s, end_s, self.reasons[seen.reason])
+            if seen.signals:
+                self.sampler.add(face.signals, start_s, seen.signals)
+            if seen.box:
+                face.place.add(*seen.box)
+
+    def _folder_of(self, frame: FrameLine) -> Folder:
+        """The source's folder. A source that comes a second time begins another run over it."""
+        name = frame.source.replace("\\", "/").rpartition("/")[0]
+        folder = self._open_folders.get((frame.file, name))
+        if not folder or frame.source in folder.photos or frame.source in folder.videos:
+            folder = self._open_folders[frame.file, name] = Folder(frame.file, name)
+            self.folders.append(folder)
+        return folder
+
+
+class _RecordingCounter:
+    """Gives consecutive frames the same number for as long as they belong to one recording."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._last: FrameLine | None = None
+
+    def __call__(self, frame: FrameLine) -> int:
+        last = self._last
+        if last and (
+            frame.source != last.source or frame.number <= last.number or frame.time_s < last.time_s
+        ):
+            self._count += 1
+        self._last = frame
+        return self._count
 
 
 def read_run(paths: Sequence[Path]) -> Run:
-    """Read run files, oldest first. A line that was cut or damaged is counted and skipped."""
-    run = Run()
-    for path in paths:
-        good = bad = 0
-        for line in _lines(path):
-            try:
-                run.add(json.loads(line))
-                good += 1
-            except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
-                bad += 1
-            if bad >= LINES_TO_RECOGNIZE and not good:
-                break
-        # A segment that was just begun can be empty, or hold only one cut line.
-        if not good and bad > 1:
-            raise _no_frames(path)
-        run.damaged_lines += bad
-    if not run.recordings:
-        raise _no_frames(paths[-1])
-    return run
-
-
-def _no_frames(path: Path) -> SourceError:
-    return SourceError(
-        f"{path} holds no frames", hint="give what `edgefer run --jsonl` wrote, as UTF-8"
-    )
-
-
-def _lines(path: Path) -> Iterator[str]:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            yield from filter(str.strip, iter(lambda: file.readline(MAX_LINE), ""))
-    except OSError as error:
-        raise SourceError(f"cannot read {path}: {error.strerror}") from error
+    """Read run files. The segments of each must come oldest first."""
+    return Run(RunFiles(paths))

@@ -17,19 +17,19 @@ def with_segments(paths: Sequence[Path]) -> list[Path]:
     A file that is named without any of its segments brings all of them along.
     """
     named: dict[Path, list[Path]] = {}
-    for path in paths:
-        named.setdefault(_split(path)[0], []).append(path)
+    for path in dict.fromkeys(paths):
+        named.setdefault(split_segment(path)[0], []).append(path)
     for newest, group in named.items():
         if group == [newest]:
             beside = newest.parent.glob(f"{glob.escape(newest.name)}.*")
-            if older := [path for path in beside if _split(path)[0] == newest]:
+            if older := [path for path in beside if split_segment(path)[0] == newest]:
                 log.info("reading %d older segment(s) of %s too", len(older), newest)
                 group += older
-        group.sort(key=lambda path: -_split(path)[1])
+        group.sort(key=lambda path: -split_segment(path)[1])
     return [path for group in named.values() for path in group]
 
 
-def _split(path: Path) -> tuple[Path, int]:
+def split_segment(path: Path) -> tuple[Path, int]:
     """The run file that a segment was rotated from, and how many rotations ago."""
     match = _SEGMENT.fullmatch(path.name)
     return (path.parent / match["name"], int(match["age"])) if match else (path, 0)
