@@ -1,7 +1,8 @@
 """Tables of totals. Videos count in seconds and photos in faces, so the two are never pooled."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from edgefer.edge.tools.report.history import Folder, Recording, Run
@@ -17,7 +18,6 @@ from edgefer.edge.tools.report.wording import (
     utc,
 )
 
-SUMMARY_SHARES = 4
 MAX_PHOTO_LABELS = 8
 
 
@@ -103,7 +103,7 @@ def _photo_facts(folders: Sequence[Folder]) -> str:
 
 
 class Summary:
-    """One row of totals for each recording and for each folder.
+    """One row of totals for each recording, each folder and each run over several folders.
 
     Args:
         anchors: The number of each section that the page has.
@@ -122,6 +122,7 @@ class Summary:
         video_folders = [folder for folder in self._run.folders if len(folder.videos) > 1]
         photo_folders = [folder for folder in self._run.folders if folder.photos]
         yield "<section><h2>Totals for each</h2><ul class=summary>"
+        yield from islice(self._whole_files(), most)
         for folder in video_folders[:most]:
             name = f"{count(len(folder.videos), 'video')} in {folder_name(folder)}"
             yield self._video_row(name + self._file(folder.file), list(folder.videos.values()))
@@ -134,6 +135,20 @@ class Summary:
         if other_folders := photo_folders[most:]:
             yield self._photo_row(count(len(other_folders), "more folder"), other_folders)
         yield "</ul></section>"
+
+    def _whole_files(self) -> Iterator[str]:
+        """Rows for each run file that covers several folders, unless it covers one twice."""
+        by_file = defaultdict(list)
+        for folder in self._run.folders:
+            by_file[folder.file].append(folder)
+        for file, folders in by_file.items():
+            if len({folder.name for folder in folders}) < len(folders):
+                continue
+            if len(with_videos := [folder for folder in folders if folder.videos]) > 1:
+                videos = [video for folder in with_videos for video in folder.videos.values()]
+                yield self._video_row(f"All videos of {text(file)}", videos)
+            if len(with_photos := [folder for folder in folders if folder.photos]) > 1:
+                yield self._photo_row(f"All photos of {text(file)}", with_photos)
 
     def _file(self, file: Path) -> str:
         return f" <small>{text(file)}</small>" if self._has_several_files else ""
@@ -158,5 +173,5 @@ class Summary:
         return self._row(name, _photo_facts(folders), faces)
 
     def _row(self, name: str, facts: str, amounts: Mapping[int, float]) -> str:
-        shares = self._labels.bar(amounts) + self._labels.shares(amounts, most=SUMMARY_SHARES)
+        shares = self._labels.bar(amounts) + self._labels.shares(amounts)
         return f"<li><div>{name}<p class=aside>{facts}</p></div><div>{shares}</div>"

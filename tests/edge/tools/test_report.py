@@ -139,6 +139,14 @@ def test_each_run_and_each_folder_has_its_own_totals(tmp_path):
     ) in text_of(page)
 
 
+def test_a_run_over_several_folders_also_has_totals_of_its_own(tmp_path):
+    videos = (lines([{1: label}] * 10, f"{label}/1.mp4") for label in ("anger", "fear"))
+    photos = (lines([{1: label}], f"{label}/1.jpg") for label in ("anger", "sadness"))
+    text = text_of(page_of(tmp_path, *videos, *photos))
+    assert "run.jsonl 2.0 s, 2 faces anger 50.0% fear 50.0% All photos of" in text
+    assert "run.jsonl 2 photos, 2 faces anger 50.0% sadness 50.0%" in text
+
+
 def test_photos_of_two_run_files_are_not_pooled(tmp_path):
     for name in "ab":
         (tmp_path / name).write_text("".join(lines([{1: "fear", 2: "fear"}], f"{name}.jpg")))
