@@ -1,11 +1,12 @@
 """Where edgefer keeps files, reading one within a limit, and replacing one atomically."""
 
+import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from edgefer.edge.core.errors import EdgeferError, OutputError, UsageError
+from edgefer.edge.core.errors import DatasetError, EdgeferError, OutputError, UsageError
 from edgefer.edge.core.limits import MAX_FILE_BYTES
 
 _MAX_PIPED_BYTES = 1 << 26
@@ -32,6 +33,17 @@ def read_limited(path: Path, kind: type[EdgeferError], max_bytes: int = MAX_FILE
     if max(size, len(content)) > limit:
         raise kind(f"{path} is too large: the limit is {limit >> 20} MiB")
     return content
+
+
+def read_text(path: Path) -> str:
+    """The text of a dataset's file, such as a label CSV."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(read_limited(path, DatasetError)), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise DatasetError(f"{path} is not UTF-8 text", hint="save it as CSV UTF-8") from error
+    if "\0" in text:
+        raise DatasetError(f"{path} is not UTF-8 text", hint="save it as CSV UTF-8")
+    return text
 
 
 def file_identity(path: Path) -> object:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from edgefer.edge.core.records import face_record, moment_record, rounded_scores
+from edgefer.edge.core.records import face_record, moment_record, rounded, rounded_scores
 
 if TYPE_CHECKING:
     from edgefer.edge.core.arrays import Points
@@ -108,6 +108,7 @@ class ClipResult:
         frames: How many frames the clip has.
         latency_ms: All work from decoded frames to the label.
         reason: Why `label` is None, when it is.
+        signals: The mean of each signal over the frames that show the judged face.
     """
 
     source: str
@@ -116,6 +117,7 @@ class ClipResult:
     frames: int
     latency_ms: float = field(compare=False)
     reason: str | None = None
+    signals: dict[str, float | None] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `edgefer classify --json` writes for this clip."""
@@ -126,4 +128,5 @@ class ClipResult:
             "frames": self.frames,
             "latency_ms": round(self.latency_ms, 3),
             **({"reason": self.reason} if self.reason else {}),
+            "signals": rounded(self.signals),
         }

@@ -9,7 +9,7 @@ from edgefer.edge.core.records import face_record, moment_record
 from edgefer.edge.core.results import Moment, Result
 from edgefer.edge.outputs.lines import LineFile
 from edgefer.edge.outputs.output import Output
-from edgefer.edge.outputs.records import json_line
+from edgefer.edge.outputs.records import Origin
 from edgefer.edge.pipeline.events import Event, EventTracker
 from edgefer.edge.sources.source import Source
 
@@ -43,13 +43,14 @@ class EventOutput(Output):
 
 
 class EventLinesOutput(EventOutput):
-    def __init__(self, file: LineFile) -> None:
+    def __init__(self, file: LineFile, origin: Origin) -> None:
         super().__init__()
+        self._origin = origin
         self._file = file
 
     def _report(self, events: list[Event]) -> None:
         for event in events:
-            self._file.write(json_line(event_record(event)))
+            self._origin.write_json(self._file, event_record(event))
 
     def close(self) -> None:
         with closing(self._file):

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from edgefer.edge.outputs.output import STANDARD_OUTPUT, Output
@@ -33,6 +34,7 @@ class LineFile:
         self._size = 0
         self._check_due_s = 0.0
         self._has_failed = False
+        self._is_fresh = True
         with reporting_errors(self._name):
             if target == STANDARD_OUTPUT:
                 self._descriptor = os.dup(sys.stdout.fileno())
@@ -40,15 +42,19 @@ class LineFile:
             else:
                 self._open(Path(target), append=self._retention.append)
 
-    def write(self, lines: str) -> None:
+    def write(self, lines: str, as_first: Callable[[], str] | None = None) -> None:
+        """`as_first` gives the text to write instead, if it is this run's first in the file."""
         # Closing an output can write its last events, and must not report the same failure again.
         if self._has_failed:
             return
-        content = _encoded(lines)
+        content = _encoded(as_first() if as_first and self._is_fresh else lines)
         try:
             if self._file and self._file.path:
                 self._prepare(self._file, self._file.path, len(content))
+            if as_first and self._is_fresh:  # `_prepare` may have begun another file.
+                content = _encoded(as_first())
             self._write(content)
+            self._is_fresh = False
         except Exception:
             self._has_failed = True
             with reporting_errors(self._name):
@@ -68,6 +74,7 @@ class LineFile:
             file.check_room()
             if not file.size:  # logrotate's copytruncate empties a file in place
                 self._size = 0
+                self._is_fresh = True
                 self._write(self._header)
         limit = self._retention.max_bytes
         if limit and self._size + byte_count > limit and self._size > len(self._header):
@@ -95,6 +102,7 @@ class LineFile:
         self._file = file
         self._descriptor = file.descriptor
         self._size = size + len(start)
+        self._is_fresh = True
 
     def _can_add_to(self, path: Path) -> bool:
         if not path.is_file():

@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from edgefer.edge.core.frame import Frame
@@ -20,31 +21,72 @@ def json_line(record: dict[str, Any]) -> str:
     return _JSON.encode(record) + "\n"
 
 
+@dataclass(frozen=True)
+class Origin:
+    """What a result file says about where its results come from.
+
+    Attributes:
+        made_by: As `Recognizer.made_by`.
+        annotations: What a label CSV says about each source.
+    """
+
+    made_by: Mapping[str, str]
+    annotations: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.made_by, *next(iter(self.annotations.values()), ())]
+
+    def cells(self, source: str, *, with_made_by: bool = True) -> list[str | None]:
+        """One value for each of `columns`."""
+        known = {**(self.made_by if with_made_by else {}), **self.annotations.get(source, {})}
+        return list(map(known.get, self.columns))
+
+    def write_json(self, file: LineFile, record: dict[str, Any]) -> None:
+        """Only a run's first line in each file has `made_by`, which keeps long recordings small."""
+        record.update(self.annotations.get(record.get("source", ""), ()))
+        file.write(json_line(record), lambda: json_line(record | {"made_by": self.made_by}))
+
+
 class JsonLinesOutput(LineOutput):
-    def __init__(self, file: LineFile, *, landmarks: bool) -> None:
+    def __init__(self, file: LineFile, origin: Origin, *, landmarks: bool) -> None:
         super().__init__(file)
+        self._origin = origin
         self._landmarks = landmarks
 
     def write(self, frame: Frame, result: Result) -> None:
-        self._file.write(json_line(result.to_dict(landmarks=self._landmarks)))
+        self._origin.write_json(self._file, result.to_dict(landmarks=self._landmarks))
 
 
 class CsvOutput(LineOutput):
     """Writes a row for each face. A frame without faces gets one row with empty face columns."""
 
     def __init__(
-        self, target: str, retention: Retention, labels: Sequence[str], omit: Collection[str]
+        self,
+        target: str,
+        retention: Retention,
+        origin: Origin,
+        labels: Sequence[str],
+        omit: Collection[str],
     ) -> None:
+        self._origin = origin
         self._columns = FaceColumns(labels, omit)
         self._no_face = [None] * len(self._columns.names)
-        header = csv_text([[*_MOMENT_COLUMNS, "latency_ms", *self._columns.names]])
+        header = csv_text([[*_MOMENT_COLUMNS, "latency_ms", *self._columns.names, *origin.columns]])
         super().__init__(LineFile(target, retention, header=header))
 
     def write(self, frame: Frame, result: Result) -> None:
         moment = moment_record(result.moment or Moment.of(frame))
         start = [*map(moment.get, _MOMENT_COLUMNS), round(result.latency_ms, 3)]
         faces = [self._columns.cells(face) for face in result.faces] or [self._no_face]
-        self._file.write(csv_text(start + cells for cells in faces))
+
+        def rows(with_made_by: bool) -> str:
+            end = self._origin.cells(frame.source, with_made_by=with_made_by)
+            return csv_text(start + cells + end for cells in faces)
+
+        # A live file grows for months, so it says only once what made it.
+        is_live = frame.timestamp is not None
+        self._file.write(rows(not is_live), lambda: rows(True))
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

@@ -36,13 +36,25 @@ def classify(
     """
     recognizer = model if isinstance(model, Recognizer) else Recognizer(model)
     if isinstance(clip, str | os.PathLike):
-        with open_clip(clip, aspect=None if aspect is None else parse_aspect(aspect)) as source:
-            if cropped and not isinstance(source, PhotoSource):
-                raise UsageError(f"--cropped is for photos, and {source.name} is a video")
-            return _classify(source, source.name, recognizer, cropped)
+        ratio = None if aspect is None else parse_aspect(aspect)
+        return classify_file(clip, recognizer, cropped, ratio)
     if aspect is not None:
         raise UsageError("aspect is for files", hint="resize your own frames first")
     return _classify(itertools.starmap(_timed, enumerate(clip)), "", recognizer, cropped)
+
+
+def classify_file(
+    clip: str | os.PathLike[str],
+    recognizer: Recognizer,
+    cropped: bool,
+    aspect: float | None,
+    reads_ahead: bool = True,
+) -> ClipResult:
+    """As `classify`. Without `reads_ahead`, decoding stays on the caller's core."""
+    with open_clip(clip, reads_ahead=reads_ahead, aspect=aspect) as source:
+        if cropped and not isinstance(source, PhotoSource):
+            raise UsageError(f"--cropped is for photos, and {source.name} is a video")
+        return _classify(source, source.name, recognizer, cropped)
 
 
 def _timed(number: int, item: Image | Frame) -> Frame:
@@ -72,4 +84,4 @@ def _classify(
     busy_s += time.perf_counter() - started
     if label is None and reason is None:
         reason = model.undecided
-    return ClipResult(name, label, named, count, 1000 * busy_s, reason)
+    return ClipResult(name, label, named, count, 1000 * busy_s, reason, gatherer.mean_signals())

@@ -5,7 +5,9 @@ import math
 import os
 import time
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.core.arrays import Array, Image
@@ -13,6 +15,7 @@ from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
 from edgefer.edge.core.results import Face, Moment, Result, Stretch
+from edgefer.edge.core.version import VERSION
 from edgefer.edge.engines.choice import choose_engine
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker
 from edgefer.edge.faces.finder import Sighting
@@ -51,6 +54,7 @@ class Recognizer:
         model: `default`, `geometry` or the path of an `.efm` file.
         threads: Threads for each network. The embedded ones are too small to gain from more.
         actions: Give each face its `actions` too.
+        raw: Give each frame's own scores, without smoothing. The label is the highest of them.
         max_faces: No new face is taken up while this many are in view.
         detector: `embedded`, `dlib`, `haar[:FILE]` or `yunet:FILE`.
         landmarker: `embedded`, `dlib:FILE` or `facemesh:FILE`.
@@ -66,6 +70,7 @@ class Recognizer:
         threads: int | None = None,
         *,
         actions: bool = False,
+        raw: bool = False,
         max_faces: int = DEFAULT_MAX_FACES,
         detector: str = EMBEDDED,
         landmarker: str = EMBEDDED,
@@ -83,8 +88,40 @@ class Recognizer:
         self.finder = build_finder(for_faces, max_faces, detector, landmarker)
         check_landmarker(artifact, self.finder.landmarker.kind)
         self.reads_actions = actions
+        self._is_raw = raw
+        self.options: dict[str, Any] = {
+            "threads": self.engine.threads,
+            "actions": actions,
+            "raw": raw,
+            "max_faces": max_faces,
+            "detector": detector,
+            "landmarker": landmarker,
+            "engine": self.engine.name,
+            "precision": self.engine.precision,
+            "for_timing": for_timing,
+        }
         self._has_hinted = False
         self.reset()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the same model and settings, and has seen no faces."""
+        return _rebuilt, (self.model.artifact, self.options)
+
+    @cached_property
+    def made_by(self) -> dict[str, str]:
+        """The version, model, engine and precision behind the results."""
+        artifact = self.model.artifact
+        # A network that the artifact lacks in the wanted form runs in the nearest one that it has.
+        networks = [member.partition(".")[0] for member in artifact.networks]
+        used = [self.engine.nearest(artifact, network) for network in networks]
+        used = used or [replace(self.engine, precision="float")]
+        return {
+            "version": VERSION,
+            "model": Path(artifact.name).name,
+            "model_digest": artifact.digest()[:12],
+            "engine": "+".join(sorted({each.name for each in used})),
+            "precision": "+".join(sorted({each.precision for each in used})),
+        }
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -173,11 +210,17 @@ class Recognizer:
         seen = state.observer.observe(image, track.sighting, time_s)
         self._hint_if_upside_down(state, track.sighting, time_s)
         # The model never sees a hidden face, so a passing hand leaves no trace in the scores.
-        scores = None if seen.reason else state.follower.update(self.model.describe(seen), time_s)
+        scores = None if seen.reason else self._score(state, seen, time_s)
         if scores is None:
             return self._face(track.id, track.sighting, seen, None)
-        scores, label = state.smoother.update(scores, time_s)
+        scores, label = (scores, None) if self._is_raw else state.smoother.update(scores, time_s)
         return self._face(track.id, track.sighting, seen, scores, label, state.follower.stretch)
+
+    def _score(self, state: _FaceState, seen: SeenFace, time_s: float) -> Array | None:
+        features = self.model.describe(seen)
+        if self._is_raw and not self.model.needs_movement:
+            return self.model.score_photo(features)
+        return state.follower.update(features, time_s)
 
     def _hint_if_upside_down(self, state: _FaceState, sighting: Sighting, time_s: float) -> None:
         if abs(sighting.box.roll_degrees) < UPSIDE_DOWN_DEGREES:
@@ -210,6 +253,10 @@ class Recognizer:
             actions=actions_of(sighting.attributes) if self.reads_actions else None,
             reason=(seen.reason or self.model.undecided) if label is None else None,
         )
+
+
+def _rebuilt(artifact: Artifact, options: dict[str, Any]) -> Recognizer:
+    return Recognizer(artifact, **options)
 
 
 def _extent(face: SeenFace) -> tuple[int, int, int, int]:

@@ -1,7 +1,7 @@
 """Choosing the face that a clip is about, and gathering its features."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.frame import Frame
+from edgefer.edge.core.labels import SIGNALS
 from edgefer.edge.faces.finder import FaceFinder
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.tracker import Tracker
@@ -41,6 +42,7 @@ class _Described(NamedTuple):
     features: Array
     time_s: float
     reason: str | None
+    signals: Mapping[str, float | None]
 
 
 @dataclass
@@ -59,8 +61,12 @@ class _Candidate:
         if len(frames) < MIN_CLEAR_SHARE * len(self.frames):
             frames = self.frames
             reason = Counter(frame.reason for frame in frames if frame.reason).most_common()[0][0]
-        features, times_s, _ = zip(*frames, strict=True)
+        features, times_s, _, _ = zip(*frames, strict=True)
         return Subject(np.stack(features), np.array(times_s), reason)
+
+    def mean_signal(self, name: str) -> float | None:
+        values = [value for frame in self.frames if (value := frame.signals.get(name)) is not None]
+        return sum(values) / len(values) if values else None
 
 
 class SubjectGatherer:
@@ -99,7 +105,8 @@ class SubjectGatherer:
             face = self._candidates[face_id]
             seen = face.observer.observe(image, sighting, None if frame.is_photo else frame.time_s)
             if face.seen % face.stride == 0:
-                face.frames.append(_Described(self._describe(seen), frame.time_s, seen.reason))
+                features = self._describe(seen)
+                face.frames.append(_Described(features, frame.time_s, seen.reason, seen.signals))
                 if len(face.frames) > MAX_KEPT_FRAMES:
                     del face.frames[1::2]
                     face.stride *= 2
@@ -108,12 +115,20 @@ class SubjectGatherer:
 
     def subject(self) -> Subject | None:
         """None if no face was seen."""
-        best = max(self._staying(), key=lambda face: face.summed_sides / face.seen, default=None)
+        best = self._largest()
         return best.as_subject() if best else None
+
+    def mean_signals(self) -> dict[str, float | None]:
+        """Of the subject, over all its frames. A signal that no frame has is None."""
+        best = self._largest()
+        return {name: best.mean_signal(name) if best else None for name in SIGNALS}
 
     @property
     def staying_count(self) -> int:
         return len(self._staying())
+
+    def _largest(self) -> _Candidate | None:
+        return max(self._staying(), key=lambda face: face.summed_sides / face.seen, default=None)
 
     def _staying(self) -> list[_Candidate]:
         faces = self._candidates.values()

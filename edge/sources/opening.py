@@ -11,7 +11,8 @@ from edgefer.edge.core.errors import SourceError, UsageError
 from edgefer.edge.core.limits import MAX_CLIP_S
 from edgefer.edge.core.text import without_secrets
 from edgefer.edge.sources.cameras.discovery import open_camera
-from edgefer.edge.sources.folders import visible_entries
+from edgefer.edge.sources.folders import inner_folders, visible_entries
+from edgefer.edge.sources.label_table import is_table
 from edgefer.edge.sources.photo_headers import holds_photo
 from edgefer.edge.sources.photos import PhotoSource, is_photo, photos_in
 from edgefer.edge.sources.source import Source, View
@@ -21,6 +22,7 @@ from edgefer.edge.sources.video import is_video, open_video
 log = logging.getLogger(__name__)
 
 DEMO_CLIP = EMBEDDED_FOLDER / "demo.mp4"
+_WHOLE_FOLDERS = "`edgefer run` and `edgefer classify` read videos and inner folders too"
 
 
 def frames(
@@ -73,15 +75,17 @@ def open_source(
         raise SourceError(f"cannot read {shown}: {error.strerror}{hint}") from error
     if path.is_char_device():
         return open_camera(str(path), view)
+    if is_table(path) and not path.is_dir():
+        raise SourceError(
+            f"{name} is a table", hint="give it to `edgefer run` or `edgefer classify`"
+        )
     if not path.is_dir() and not is_photo(path) and not holds_photo(path):
         return open_video(path, name, view)
     paths = photos_in(path) if path.is_dir() else [path]
     if not paths:
-        raise SourceError(
-            f"{name} holds no photos", hint="name videos and inner folders one by one"
-        )
-    if path.is_dir() and (videos := list(filter(is_video, visible_entries(path)))):
-        log.warning("passed over %d videos in %s; name them one by one", len(videos), name)
+        raise SourceError(f"{name} holds no photos", hint=_WHOLE_FOLDERS)
+    if path.is_dir() and (inner_folders(path) or any(map(is_video, visible_entries(path)))):
+        log.warning("passed over the videos and inner folders of %s; %s", name, _WHOLE_FOLDERS)
     return PhotoSource(name, paths, view, as_clip=as_clip, on_bad_photo=on_bad_photo)
 
 

@@ -184,11 +184,13 @@ class PhotoSource(RecordedSource):
         *,
         as_clip: bool = False,
         on_bad_photo: Callable[[SourceError], None] | None = None,
+        first_number: int = 0,
     ) -> None:
         self.name = name
         self.length = len(paths)
         self._paths = paths
         self._view = view
+        self._first_number = first_number
         self._on_bad_photo = on_bad_photo
         self._as_clip = as_clip and len(paths) > 1
 
@@ -211,7 +213,7 @@ class PhotoSource(RecordedSource):
         with closing(started_ahead(jobs, threads)) as started:
             for number, (path, job) in enumerate(zip(self._paths, started, strict=True)):
                 try:
-                    yield self._frame(job(), path, number)
+                    yield self._frame(job(), path, self._first_number + number)
                 except SourceError as error:
                     if self._on_bad_photo is None:
                         raise

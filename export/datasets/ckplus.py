@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from edgefer.edge.core.errors import DatasetError
+from edgefer.edge.core.files import read_text
 from edgefer.edge.sources.folders import files_under, inner_folders, visible_entries
 from edgefer.edge.sources.photos import photos_in
-from edgefer.export.datasets.dataset import Dataset, Sample, read_text
+from edgefer.export.datasets.dataset import Dataset, Sample
 
 LANDMARKER = "ck+"
 LABELS = ("neutral", "anger", "contempt", "disgust", "fear", "happiness", "sadness", "surprise")

@@ -1,7 +1,6 @@
 """Labelled samples, whatever layout they came in."""
 
 import hashlib
-import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,6 @@ from pathlib import Path
 
 from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.errors import DatasetError, UsageError
-from edgefer.edge.core.files import read_limited
 from edgefer.edge.core.labels import canonical_label
 from edgefer.edge.sources.photos import is_photo
 
@@ -92,13 +90,3 @@ class Dataset:
         if not samples:
             raise DatasetError("no sample is left", hint="exclude fewer labels")
         return replace(self, samples=samples)
-
-
-def read_text(path: Path) -> str:
-    try:
-        text = io.TextIOWrapper(io.BytesIO(read_limited(path, DatasetError)), "utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        raise DatasetError(f"{path} is not UTF-8 text", hint="save it as CSV UTF-8") from error
-    if "\0" in text:
-        raise DatasetError(f"{path} is not UTF-8 text", hint="save it as CSV UTF-8")
-    return text

@@ -9,8 +9,9 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.errors import DatasetError
+from edgefer.edge.core.files import read_text
 from edgefer.edge.core.labels import EXPRESSIONS
-from edgefer.export.datasets.dataset import Dataset, Sample, read_text
+from edgefer.export.datasets.dataset import Dataset, Sample
 
 SIDE = 48
 TABLE = "fer2013.csv"

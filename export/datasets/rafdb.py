@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from edgefer.edge.core.errors import DatasetError
-from edgefer.export.datasets.dataset import Dataset, Sample, read_text
+from edgefer.edge.core.files import read_text
+from edgefer.export.datasets.dataset import Dataset, Sample
 
 LISTING = "EmoLabel/list_patition_label.txt"  # The misspelling is the dataset's own.
 LABELS = {

@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from edgefer.edge.cli import options
+from edgefer.edge.cli import options, process
 from edgefer.edge.cli.settings import config_option
 from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
 
@@ -22,6 +22,7 @@ from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
 @click.option("--save", metavar="VIDEO", help="Write the annotated video (.mp4, .mov, .mkv, .avi).")
 @click.option("--landmarks/--no-landmarks", help="Add the 68 landmarks to the outputs.")
 @click.option("--actions/--no-actions", help="Add facial actions, such as jawOpen, to the outputs.")
+@click.option("--raw/--no-raw", help="Give each frame's own scores, without smoothing.")
 @click.option(
     "--max-mb",
     type=click.FloatRange(0.001, 1e6),
@@ -70,7 +71,7 @@ from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
 def run(context: click.Context, /, **given: Any) -> int:
     """Name the expression of every face in every frame.
 
-    SOURCE is a video, a photo, a folder of photos or a stream URL.
+    SOURCE is a video, a photo, a stream URL, a folder of videos and photos, or a label CSV.
     """
     if [bool(given["sources"]), given["camera"] is not None, given["demo"]].count(True) != 1:
         raise click.UsageError("Give one of --camera N, --demo and SOURCE.")
@@ -86,7 +87,7 @@ def run(context: click.Context, /, **given: Any) -> int:
     outputs = OutputSettings(**_take(given, OutputSettings), always_append=from_settings)
     view = View(**_take(given, View))
     settings = RunSettings(**_take(given, RunSettings), view=view, outputs=outputs)
-    return Run(settings, recognizer_options=given).execute()
+    return Run(settings, given, process.set_up_for_timing).execute()
 
 
 def _take(given: dict[str, Any], settings_class: type) -> dict[str, Any]:

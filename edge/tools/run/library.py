@@ -6,15 +6,17 @@ from collections.abc import Generator, Iterable
 from typing import TypeAlias
 
 from edgefer.edge.core.arrays import Image
-from edgefer.edge.core.errors import OutputError, UsageError
+from edgefer.edge.core.errors import EdgeferError, OutputError, UsageError
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.results import Result
 from edgefer.edge.pipeline.recognizer import Recognizer
-from edgefer.edge.sources.opening import files_behind, open_source
+from edgefer.edge.sources.opening import files_behind
 from edgefer.edge.sources.source import Source, View
+from edgefer.edge.sources.study import Study, gather_study
 from edgefer.edge.tools.run.loop import process_source
 from edgefer.edge.tools.run.outputs import RunOutputs
 from edgefer.edge.tools.run.own_frames import OwnFrames
+from edgefer.edge.tools.run.parts import parts_of
 from edgefer.edge.tools.run.settings import OutputSettings
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -46,7 +48,8 @@ def run(
     From `jsonl` on, the arguments are the options of `edgefer run`.
 
     Args:
-        frames: A path, a URL, what `edgefer.frames` returns, or your own arrays or `Frame`s.
+        frames: A file, a folder, a label CSV, a URL, what `edgefer.frames` returns, or your own
+            arrays or `Frame`s.
         model: As for `Recognizer`. Pass a `Recognizer` to choose its other settings.
         fps: The rate of your own arrays. Without it, a list counts as 30 frames a second, and the
             arrays of an iterator are timed as they arrive, up to that rate.
@@ -86,16 +89,23 @@ def _results(
         if isinstance(source, OwnFrames):
             source.wait_for_first()
         name = source if isinstance(source, str) else source.name
-        settings.check_targets(files_behind(name) if name else [])
-        outputs = RunOutputs(settings, recognizer, errors.append)
+        study = gather_study([source], _raise) if isinstance(source, str) else Study()
+        settings.check_targets([*study.files, *(files_behind(name) if name else [])])
+        outputs = RunOutputs(settings, recognizer, errors.append, study.annotations)
         stack.callback(outputs.close)
         outputs.connect(None, [name])
         # A source that the caller opened is the caller's to close.
-        if isinstance(source, str):
-            source = stack.enter_context(open_source(source, View()))
-        yield from process_source(source, recognizer, outputs)
+        if isinstance(source, Source):
+            yield from process_source(source, recognizer, outputs)
+        for part in parts_of(study, View(), cropped=False, landmarks=settings.landmarks):
+            with part.open(on_bad_photo=None) as opened:
+                yield from process_source(opened, recognizer, outputs)
     if errors:
         raise errors[0]
+
+
+def _raise(error: EdgeferError) -> None:
+    raise error
 
 
 def _as_text(path: _Path | None) -> str | None:

@@ -37,7 +37,10 @@ def process_source(
     def recognize(frame: Frame) -> tuple[Frame, Result]:
         if cropped:
             return frame, recognizer.process_photo(frame, cropped=True)
-        return frame, recognizer.process(frame)
+        result = recognizer.process(frame)
+        if not frame.is_timed and result.moment:
+            frame = frame.retimed(result.moment.time_s)
+        return frame, result
 
     def as_job(frame: Frame) -> PictureJob[tuple[Frame, Result]]:
         return PictureJob(partial(recognize, frame), math.prod(frame.size))

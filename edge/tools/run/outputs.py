@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from edgefer.edge.core.errors import OutputError
@@ -15,7 +15,7 @@ from edgefer.edge.outputs.events import EventLinesOutput
 from edgefer.edge.outputs.lines import LineFile
 from edgefer.edge.outputs.output import STANDARD_OUTPUT, Output
 from edgefer.edge.outputs.recording import VideoOutput
-from edgefer.edge.outputs.records import CsvOutput, JsonLinesOutput
+from edgefer.edge.outputs.records import CsvOutput, JsonLinesOutput, Origin
 from edgefer.edge.outputs.storage import refuse_if_in_use
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.source import Source
@@ -29,6 +29,7 @@ class RunOutputs(Output):
 
     Args:
         on_error: Gets each failure to close an output, so that the others can still be closed.
+        annotations: What a label CSV says about each source.
         more_outputs: Called at the first frame, for outputs that only the caller has.
     """
 
@@ -37,11 +38,13 @@ class RunOutputs(Output):
         settings: OutputSettings,
         recognizer: Recognizer,
         on_error: Callable[[OutputError], None],
+        annotations: Mapping[str, Mapping[str, str | None]],
         more_outputs: Callable[[], list[Output]] = list,
     ) -> None:
         self._settings = settings
         self._recognizer = recognizer
         self._on_error = on_error
+        self._annotations = annotations
         self._more_outputs = more_outputs
         self._outputs: list[Output] = []
         self._has_begun = False
@@ -91,6 +94,8 @@ class RunOutputs(Output):
 
     def _open_files(self, is_live: bool) -> None:
         settings = self._settings
+        if not settings.targets:
+            return
         landmarks = settings.landmarks
         retention = {option: settings.retention(option, is_live) for option in settings.targets}
         # All are checked first, so that a run that is refused has replaced none of them.
@@ -99,13 +104,15 @@ class RunOutputs(Output):
             if target != STANDARD_OUTPUT and not takes_free_name:
                 refuse_if_in_use(Path(target))
         add = self._outputs.append
+        origin = Origin(self._recognizer.made_by, self._annotations)
         if settings.jsonl is not None:
-            add(JsonLinesOutput(LineFile(settings.jsonl, retention["jsonl"]), landmarks=landmarks))
+            file = LineFile(settings.jsonl, retention["jsonl"])
+            add(JsonLinesOutput(file, origin, landmarks=landmarks))
         if settings.csv is not None:
             wanted = {"landmarks": landmarks, "actions": self._recognizer.reads_actions}
             omit = [name for name, is_wanted in wanted.items() if not is_wanted]
-            add(CsvOutput(settings.csv, retention["csv"], self._recognizer.labels, omit))
+            add(CsvOutput(settings.csv, retention["csv"], origin, self._recognizer.labels, omit))
         if settings.events is not None:
-            add(EventLinesOutput(LineFile(settings.events, retention["events"])))
+            add(EventLinesOutput(LineFile(settings.events, retention["events"]), origin))
         if settings.save is not None:
             add(VideoOutput(Path(settings.save), retention["save"], landmarks=landmarks))

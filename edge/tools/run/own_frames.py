@@ -1,7 +1,6 @@
 """A caller's own arrays or frames, as a source."""
 
 import itertools
-import time
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -30,7 +29,6 @@ class OwnFrames(Source):
         self.fps = View(fps=fps).fps or ASSUMED_FPS
         self.is_live = not isinstance(frames, Sized)
         self._uses_clock = self.is_live and fps is None
-        self._started_s: float | None = None
         self._frames: Iterator[Frame] = itertools.starmap(self._timed, enumerate(frames))
 
     def wait_for_first(self) -> None:
@@ -51,11 +49,6 @@ class OwnFrames(Source):
         if frame.is_timed:
             # `Frame.from_array` gives every frame the number 0.
             return frame if frame.source or frame.number else replace(frame, number=number)
-        time_s = number / self.fps
-        if not self._uses_clock:
-            return replace(frame, number=number, time_s=time_s)
-        now = time.monotonic()
-        if self._started_s is None:
-            self._started_s = now
-        time_s = max(time_s, now - self._started_s)
-        return replace(frame, number=number, time_s=time_s, timestamp=datetime.now(timezone.utc))
+        if self._uses_clock:  # The recognizer times an untimed frame by its arrival.
+            return replace(frame, number=number, timestamp=datetime.now(timezone.utc))
+        return replace(frame, number=number, time_s=number / self.fps)

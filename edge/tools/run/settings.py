@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from edgefer.edge.artifact import artifact_path
 from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.files import check_writable
+from edgefer.edge.faces.choices import split_choice
 from edgefer.edge.outputs.output import STANDARD_OUTPUT, refuse_overwrites
 from edgefer.edge.outputs.storage import Retention
 from edgefer.edge.outputs.video import check_video_name
+from edgefer.edge.sources.label_table import holds_label_table
 from edgefer.edge.sources.photos import is_photo
 from edgefer.edge.sources.source import View
 from edgefer.edge.sources.video import is_video
@@ -54,6 +58,11 @@ class OutputSettings:
         targets = {"jsonl": self.jsonl, "csv": self.csv, "events": self.events, "save": self.save}
         return {option: target for option, target in targets.items() if target is not None}
 
+    @property
+    def are_only_text(self) -> bool:
+        """No output needs the pictures, or needs a result at the time when it is made."""
+        return self.save is None and self.mqtt is None and not self.preview
+
     def retention(self, option: str, is_live: bool) -> Retention:
         if option == "save":
             live_mb, keep = LIVE_VIDEO_MB, self.keep_videos
@@ -80,6 +89,12 @@ class OutputSettings:
                 )
             if target != STANDARD_OUTPUT:
                 check_writable(path)
+                # `--csv labels.csv` is an easy mistake for the label CSV that should be read.
+                if holds_label_table(path):
+                    raise UsageError(
+                        f"{flag} would overwrite the label CSV {target}",
+                        hint=f"to read it, name it without {flag}",
+                    )
 
 
 @dataclass(frozen=True)
@@ -93,3 +108,10 @@ class RunSettings:
     frames: int | None
     view: View
     outputs: OutputSettings
+
+
+def model_files(recognizer_options: dict[str, Any]) -> list[Path]:
+    """The files that a recognizer with these options reads, which no output may replace."""
+    files = [split_choice(recognizer_options[part])[1] for part in ("detector", "landmarker")]
+    files += [artifact_path(recognizer_options["model"]), recognizer_options["config"]]
+    return list(filter(None, files))

@@ -40,9 +40,9 @@ def test_all_outputs_hold_every_frame(faces, tmp_path):
     lines, rows = records(finished.stdout), list(csv.DictReader(table.read_text().splitlines()))
     assert (finished.returncode, finished.stderr) == (0, "")
     assert [line["frame"] for line in lines] == list(range(15))
-    assert list(lines[0]) == ["source", "frame", "time_s", "latency_ms", "faces"]
+    assert list(lines[1]) == ["source", "frame", "time_s", "latency_ms", "faces"]
     (face,) = lines[0]["faces"]
-    assert list(face) == ["id", "box", "label", "confidence", "scores", "landmarks"]
+    assert list(face) == ["id", "box", "label", "confidence", "scores", "landmarks", "signals"]
     assert sum(face["scores"].values()) == pytest.approx(1, abs=1e-9)
     assert [row["label"] for row in rows] == ["happiness"] * 5 + [""] * 5 + ["happiness"] * 5
     assert [float(rows[0]["x67"]), float(rows[0]["y67"])] == face["landmarks"][67]
@@ -194,7 +194,7 @@ def test_classify_takes_videos_and_frame_folders_and_goes_on_after_a_bad_clip(de
         ("happiness", 40),
         ("surprise", 25),
     ]
-    assert list(lines[0]) == ["source", "label", "scores", "frames", "latency_ms"]
+    assert list(lines[0])[:6] == ["source", "label", "scores", "frames", "latency_ms", "signals"]
 
 
 def test_aspect_gives_a_squeezed_picture_its_shape_back(faces, tmp_path):

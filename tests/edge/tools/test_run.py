@@ -13,9 +13,11 @@ import edgefer
 def test_it_yields_what_it_writes_and_agrees_with_the_command(tmp_path, recognizer, capfd):
     results = list(edgefer.run(DEMO_CLIP, model=recognizer, jsonl=(path := tmp_path / "a.jsonl")))
     written = records(path.read_text())
+    assert written[0].pop("made_by") == recognizer.made_by
     assert [result.to_dict() for result in results] == written
     assert capfd.readouterr() == ("", "")
     printed = records(cli("run", DEMO_CLIP, "--jsonl", "-").stdout)
+    assert printed[0].pop("made_by") == recognizer.made_by
     for line in written + printed:
         del line["latency_ms"]
     assert written == printed
