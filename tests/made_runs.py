@@ -11,7 +11,7 @@ def face(label, **fields):
     return {"label": label, **fields}
 
 
-def lines(frames, source="a.mp4", times_s=None):
+def lines(frames, source="a.mp4", times_s=None, model=None):
     """Each frame is {face id: a label or a `face`}. Without `times_s`, there are ten a second."""
     for number, frame in enumerate(frames):
         faces = [
@@ -20,6 +20,9 @@ def lines(frames, source="a.mp4", times_s=None):
         ]
         time_s = times_s[number] if times_s else number / 10
         record = {"source": source, "frame": number, "time_s": time_s, "faces": faces}
+        if model and not number:
+            note = {"version": "1.0", "model": model, "engine": "onnx", "precision": "int8"}
+            record["made_by"] = note
         yield json.dumps(record) + "\n"
 
 

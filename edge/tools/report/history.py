@@ -10,7 +10,7 @@ from pathlib import Path
 from edgefer.edge.core.errors import SourceError
 from edgefer.edge.faces.tracker import REMEMBER_S
 from edgefer.edge.tools.report.pacing import with_end_times
-from edgefer.edge.tools.report.reading import FrameLine, RunFiles
+from edgefer.edge.tools.report.reading import FrameLine, Origin, RunFiles
 from edgefer.edge.tools.report.samples import Sampler, Samples
 from edgefer.edge.tools.report.tracks import Track
 
@@ -87,16 +87,18 @@ class Recording:
     """One pass over a video, camera or stream. Ids and times start anew in each.
 
     Attributes:
+        made_by: Each model that was used, since one can take another's place during a run.
         gaps: When no frames came.
         clock: Pairs of `time_s` and Unix time: one for the start of a live recording, and one
             for each time that the device's clock was set.
     """
 
-    file: Path
+    origin: Origin
     source: str
     start_s: float
     end_s: float
     frames: int = 0
+    made_by: dict[str, None] = field(default_factory=dict)
     faces: dict[int, FaceHistory] = field(default_factory=dict)
     gaps: Track = field(default_factory=Track)
     clock: list[tuple[float, float]] = field(default_factory=list)
@@ -115,6 +117,7 @@ class Recording:
             self.gaps.add(self.end_s, frame.time_s)
         self.end_s = end_s
         self.frames += 1
+        self.made_by[frame.origin.made_by] = None
         if frame.unix_s is not None:
             if self.clock:
                 time_s, unix_s = self.clock[-1]
@@ -131,7 +134,7 @@ class Folder:
         photos: The labels of each photo's faces, by the photo's name.
     """
 
-    file: Path
+    origin: Origin
     name: str
     videos: dict[str, Recording] = field(default_factory=dict)
     photos: dict[str, list[int]] = field(default_factory=dict)
@@ -155,7 +158,7 @@ class Run:
         self.triggers = Names("triggers")
         self.model_labels: dict[tuple[str, ...], None] = {}
         self.sampler = Sampler()
-        self._open_folders: dict[tuple[Path, str], Folder] = {}
+        self._open_folders: dict[tuple[Origin, str], Folder] = {}
         for _, frames in groupby(files, _RecordingCounter()):
             self._add(frames)
         self.damaged_lines = files.damaged_lines
@@ -170,7 +173,7 @@ class Run:
             labels = [self.labels[face.label] for face in first.faces.values()]
             self._folder_of(first).photos[first.source] = labels
             return
-        recording = Recording(first.file, first.source, first.time_s, first.time_s)
+        recording = Recording(first.origin, first.source, first.time_s, first.time_s)
         self.recordings.append(recording)
         if not is_live:
             self._folder_of(first).videos[first.source] = recording
@@ -202,9 +205,9 @@ class Run:
     def _folder_of(self, frame: FrameLine) -> Folder:
         """The source's folder. A source that comes a second time begins another run over it."""
         name = frame.source.replace("\\", "/").rpartition("/")[0]
-        folder = self._open_folders.get((frame.file, name))
+        folder = self._open_folders.get((frame.origin, name))
         if not folder or frame.source in folder.photos or frame.source in folder.videos:
-            folder = self._open_folders[frame.file, name] = Folder(frame.file, name)
+            folder = self._open_folders[frame.origin, name] = Folder(frame.origin, name)
             self.folders.append(folder)
         return folder
 

@@ -15,7 +15,7 @@ from edgefer.edge.tools.report.selection import Limits, Selection
 from edgefer.edge.tools.report.timeline import shared_data, timeline
 from edgefer.edge.tools.report.totals import Summary, photo_section, recording_totals
 from edgefer.edge.tools.report.tracks import fair_limit, total_seconds
-from edgefer.edge.tools.report.wording import Labels, count, duration, shortened, text, utc
+from edgefer.edge.tools.report.wording import Labels, count, duration, made_by, shortened, text, utc
 
 MAX_BYTES = 5_000_000
 MAX_EMPTY_FILES = 10
@@ -105,6 +105,7 @@ class _Page:
         run = self._run
         labels = self._labels
         yield f"<h2>{text(recording.title)}</h2><p class=aside>{_facts(recording)}</p>"
+        yield made_by(recording.made_by)
         if recording.faces or recording.gaps:
             yield self._key(recording)
             yield from timeline(run, recording, self._selection)

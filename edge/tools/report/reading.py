@@ -32,17 +32,30 @@ class FaceLine(NamedTuple):
     triggers: Sequence[str]
 
 
+class Origin(NamedTuple):
+    """The run that wrote a line.
+
+    Attributes:
+        file: The run file, whichever of its segments held the line.
+        run: Tells apart the runs that were appended to that file, if they say what made them.
+        made_by: The version, model, engine and precision in words; empty for older run files.
+    """
+
+    file: Path
+    run: int = 0
+    made_by: str = ""
+
+
 class FrameLine(NamedTuple):
     """One line of a run file.
 
     Attributes:
-        file: The run file, whichever of its segments held the line.
         unix_s: The time of day, which only live frames have.
         faces: By id.
         model_labels: All labels that the model knows, if the frame has a face.
     """
 
-    file: Path
+    origin: Origin
     source: str
     number: int
     time_s: float
@@ -58,6 +71,7 @@ class RunFiles:
         self._paths = paths
         self.empty_files: list[Path] = []
         self.damaged_lines = 0
+        self._origin = Origin(Path())
 
     def __iter__(self) -> Iterator[FrameLine]:
         frame = None
@@ -68,14 +82,20 @@ class RunFiles:
             raise SourceError(f"{self._paths[-1]} holds no frames", hint=_HINT)
 
     def _frames(self, path: Path) -> Iterator[FrameLine]:
-        file = split_segment(path)[0]
+        if (file := split_segment(path)[0]) != self._origin.file:
+            self._origin = Origin(file)
         good = 0
         bad = 0
         first_line = ""
         for line in _lines(path):
             first_line = first_line or line
             try:
-                frame = _frame(json.loads(line), file)
+                record = json.loads(line)
+                # A run says what made it on its first line, and again in each new segment.
+                if "made_by" in record:
+                    run = self._origin.run + (good > 0)
+                    self._origin = Origin(file, run, _made_by(record["made_by"]))
+                frame = _frame(record, self._origin)
             except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
                 bad += 1
                 if bad >= LINES_TO_RECOGNIZE and not good:
@@ -109,14 +129,22 @@ def _lines(path: Path) -> Iterator[str]:
         raise SourceError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _frame(record: dict[str, Any], file: Path) -> FrameLine:
+def _made_by(note: dict[str, str]) -> str:
+    digest = f" ({note['model_digest']})" if "model_digest" in note else ""
+    return (
+        f"edgefer {note['version']} with the model {note['model']}{digest}, "
+        f"on {note['engine']} in {note['precision']}"
+    )
+
+
+def _frame(record: dict[str, Any], origin: Origin) -> FrameLine:
     time_s = float(record["time_s"])
     if not abs(time_s) < MAX_TIME_S:
         raise ValueError("the time is out of range")
     faces = {int(face["id"]): _face(face) for face in record["faces"]}
     scores = record["faces"][0].get("scores") if faces else None
     return FrameLine(
-        file=file,
+        origin=origin,
         source=str(record["source"]),
         number=int(record["frame"]),
         time_s=time_s,

@@ -13,6 +13,7 @@ from edgefer.edge.tools.report.wording import (
     count,
     duration,
     longest_first,
+    made_by,
     percent,
     text,
     utc,
@@ -78,6 +79,7 @@ def folder_name(folder: Folder) -> str:
 def photo_section(folder: Folder, labels: Labels, max_photos: int) -> Iterator[str]:
     faces = folder.photo_labels()
     yield f"<h2>{folder_name(folder)}</h2><p class=aside>{_photo_facts([folder])}</p>"
+    yield made_by([folder.origin.made_by])
     if faces:
         yield "<h3>Totals</h3>"
         yield from _label_table(labels, faces, "<th>Faces", lambda label: f"<td>{faces[label]:,}")
@@ -113,7 +115,9 @@ class Summary:
         self._run = run
         self._labels = labels
         self._anchors = anchors
-        files = {own.file for own in run.recordings} | {own.file for own in run.folders}
+        files = {own.origin.file for own in run.recordings} | {
+            own.origin.file for own in run.folders
+        }
         self._has_several_files = len(files) > 1
 
     def parts(self, selection: Selection) -> Iterator[str]:
@@ -122,10 +126,12 @@ class Summary:
         video_folders = [folder for folder in self._run.folders if len(folder.videos) > 1]
         photo_folders = [folder for folder in self._run.folders if folder.photos]
         yield "<section><h2>Totals for each</h2><ul class=summary>"
-        yield from islice(self._whole_files(), most)
+        yield from islice(self._whole_runs(), most)
         for folder in video_folders[:most]:
             name = f"{count(len(folder.videos), 'video')} in {folder_name(folder)}"
-            yield self._video_row(name + self._file(folder.file), list(folder.videos.values()))
+            yield self._video_row(
+                name + self._file(folder.origin.file), list(folder.videos.values())
+            )
         for recording in recordings[:most]:
             yield self._video_row(self._link(recording, text(recording.title)), [recording])
         if others := recordings[most:]:
@@ -136,19 +142,20 @@ class Summary:
             yield self._photo_row(count(len(other_folders), "more folder"), other_folders)
         yield "</ul></section>"
 
-    def _whole_files(self) -> Iterator[str]:
-        """Rows for each run file that covers several folders, unless it covers one twice."""
-        by_file = defaultdict(list)
+    def _whole_runs(self) -> Iterator[str]:
+        """Rows for each run that covers several folders."""
+        by_run = defaultdict(list)
         for folder in self._run.folders:
-            by_file[folder.file].append(folder)
-        for file, folders in by_file.items():
+            by_run[folder.origin].append(folder)
+        for origin, folders in by_run.items():
+            # Older run files do not mark where a run begins, but a repeated folder shows it.
             if len({folder.name for folder in folders}) < len(folders):
                 continue
             if len(with_videos := [folder for folder in folders if folder.videos]) > 1:
                 videos = [video for folder in with_videos for video in folder.videos.values()]
-                yield self._video_row(f"All videos of {text(file)}", videos)
+                yield self._video_row(f"All videos of {text(origin.file)}", videos)
             if len(with_photos := [folder for folder in folders if folder.photos]) > 1:
-                yield self._photo_row(f"All photos of {text(file)}", with_photos)
+                yield self._photo_row(f"All photos of {text(origin.file)}", with_photos)
 
     def _file(self, file: Path) -> str:
         return f" <small>{text(file)}</small>" if self._has_several_files else ""
@@ -156,7 +163,7 @@ class Summary:
     def _link(self, part: Recording | Folder, name: str) -> str:
         if part in self._anchors:
             name = f"<a href=#part{self._anchors[part]}>{name}</a>"
-        return name + self._file(part.file)
+        return name + self._file(part.origin.file)
 
     def _video_row(self, name: str, recordings: Sequence[Recording]) -> str:
         faces = [face for recording in recordings for face in recording.faces.values()]

@@ -8,6 +8,7 @@ from edgefer.edge.core.text import printable
 
 MAX_NAME = 200
 MAX_SHARES = 12
+MAX_MODELS = 5
 NO_LABEL = "no label"
 
 
@@ -54,6 +55,13 @@ def percent(part: float, whole: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def made_by(notes: Iterable[str]) -> str:
+    known = [text(note) for note in notes if note]
+    if len(known) > MAX_MODELS:
+        known[MAX_MODELS:] = ["others"]
+    return f"<p class=aside>Made by {'; then by '.join(known)}.</p>" if known else ""
 
 
 def link(start_s: float, words: str = "", *, end_s: float | None = None) -> str:

@@ -147,6 +147,20 @@ def test_a_run_over_several_folders_also_has_totals_of_its_own(tmp_path):
     assert "run.jsonl 2 photos, 2 faces anger 50.0% sadness 50.0%" in text
 
 
+def test_each_appended_run_names_what_made_it(tmp_path):
+    page = page_of(
+        tmp_path,
+        lines([{1: "anger"}] * 2, "a.mp4", model="default"),
+        lines([{1: "anger"}], "a.jpg"),
+        lines([{1: "wink"}], "b.jpg", model="me.efm"),
+    )
+    made_by = re.findall(
+        r"Made by edgefer 1.0 with the model (\S+), on onnx in int8", text_of(page)
+    )
+    assert made_by == ["default", "default", "me.efm"]
+    assert "2 photos" not in page
+
+
 def test_photos_of_two_run_files_are_not_pooled(tmp_path):
     for name in "ab":
         (tmp_path / name).write_text("".join(lines([{1: "fear", 2: "fear"}], f"{name}.jpg")))

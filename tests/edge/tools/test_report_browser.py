@@ -136,7 +136,11 @@ def test_signals_triggers_and_reasons_stand_beside_the_labels(show):
 def test_names_stay_text_and_fit_a_phone(show):
     hostile = face(HOSTILE, reason=HOSTILE, triggers=[HOSTILE], signals={"yaw": HOSTILE})
     tab = show(
-        lines([{1: hostile, 2: "x" * 300}] * 3 + [{1: "笑顔 😀", 2: "happiness"}], HOSTILE),
+        lines(
+            [{1: hostile, 2: "x" * 300}] * 3 + [{1: "笑顔 😀", 2: "happiness"}],
+            HOSTILE,
+            model=HOSTILE,
+        ),
         lines([{1: HOSTILE}], f"{HOSTILE}/{HOSTILE}"),
         viewport=PHONE,
     )
