@@ -12,6 +12,7 @@ from edgefer.edge.core.records import FaceColumns, moment_record
 from edgefer.edge.core.results import Moment, Result
 from edgefer.edge.outputs.lines import LineFile, LineOutput
 from edgefer.edge.outputs.storage import Retention
+from edgefer.edge.sources.source import Source
 
 _JSON = json.JSONEncoder(allow_nan=False, check_circular=False)
 _MOMENT_COLUMNS = ("source", "frame", "time_s", "timestamp")
@@ -71,9 +72,13 @@ class CsvOutput(LineOutput):
     ) -> None:
         self._origin = origin
         self._columns = FaceColumns(labels, omit)
+        self._is_live = False
         self._no_face = [None] * len(self._columns.names)
         header = csv_text([[*_MOMENT_COLUMNS, "latency_ms", *self._columns.names, *origin.columns]])
         super().__init__(LineFile(target, retention, header=header))
+
+    def begin(self, source: Source) -> None:
+        self._is_live = source.is_live
 
     def write(self, frame: Frame, result: Result) -> None:
         moment = moment_record(result.moment or Moment.of(frame))
@@ -85,8 +90,7 @@ class CsvOutput(LineOutput):
             return csv_text(start + cells + end for cells in faces)
 
         # A live file grows for months, so it says only once what made it.
-        is_live = frame.timestamp is not None
-        self._file.write(rows(not is_live), lambda: rows(True))
+        self._file.write(rows(not self._is_live), lambda: rows(True))
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

@@ -111,14 +111,19 @@ class Recognizer:
     def made_by(self) -> dict[str, str]:
         """The version, model, engine and precision behind the results."""
         artifact = self.model.artifact
+        model = {"model": Path(artifact.name).name, "model_digest": artifact.digest()[:12]}
+        return {"version": VERSION, **model, **self.runs_on}
+
+    @property
+    def runs_on(self) -> dict[str, str]:
+        """The engine and precision that the model's networks really use."""
+        artifact = self.model.artifact
         # A network that the artifact lacks in the wanted form runs in the nearest one that it has.
         networks = [member.partition(".")[0] for member in artifact.networks]
         used = [self.engine.nearest(artifact, network) for network in networks]
+        # A model without networks reads landmarks, which are found in float.
         used = used or [replace(self.engine, precision="float")]
         return {
-            "version": VERSION,
-            "model": Path(artifact.name).name,
-            "model_digest": artifact.digest()[:12],
             "engine": "+".join(sorted({each.name for each in used})),
             "precision": "+".join(sorted({each.precision for each in used})),
         }

@@ -30,9 +30,6 @@ _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 # The pixel formats whose first plane is the luma alone. The group is the depth, if it is above 8.
 _PLANAR_LUMA = re.compile(r"nv(?:12|21|16|24)|(?:yuv[aj]?4\d\dp|gray)(?:(\d+)le)?")
 
-# Options are given before the format is known, so most are meant for another format.
-warnings.filterwarnings("ignore", "The demuxer did not use", module=re.escape(__name__))
-
 
 class NotOpened(Exception):
     """FFmpeg found no video. Its own message is left out, since it quotes the URL's password."""
@@ -184,6 +181,9 @@ def _open_container(
     lenient: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
     # The frame rate applies only to raw streams that state none.
     options = {"framerate": f"{ASSUMED_FPS:g}", **options}
+    # Options are given before the format is known, so most are meant for another format. The filter
+    # is set each time, because the caller may have replaced the filters since the last.
+    warnings.filterwarnings("ignore", "The demuxer did not use", module=re.escape(__name__))
     try:
         container: InputContainer = av.open(
             address, "r", container_options=options, timeout=timeouts_s, **lenient

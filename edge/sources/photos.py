@@ -164,12 +164,6 @@ def _undecodable(content: bytes, name: str) -> SourceError:
     return SourceError(f"{name} is damaged, or no picture that OpenCV reads", "try JPEG or PNG")
 
 
-def as_image(array: Image) -> Image:
-    """A caller's array as uint8 grey or BGR. One that is evidently something else is refused."""
-    picture = picture_from(array)
-    return picture.to_grey() if array.shape[2:] in ((), (1,)) else picture.to_colour()
-
-
 class PhotoSource(RecordedSource):
     """Unrelated photos or, with `as_clip`, the frames of one clip.
 

@@ -26,6 +26,7 @@ from edgefer.edge.core.failures import Failures
     help="How long to time each model (4).",
 )
 @options.view
+@options.aspect
 @options.pipeline
 @config_option(ignoring=("camera",))
 @options.as_json
@@ -49,7 +50,7 @@ def bench(
     from edgefer.edge.tools.bench.benchmark import run_benchmark
     from edgefer.edge.tools.bench.tables import print_tables
 
-    view = {key: pipeline.pop(key) for key in ("size", "fps", "rotate", "flip")}
+    view = {key: pipeline.pop(key) for key in ("size", "fps", "rotate", "flip", "aspect")}
     failures = Failures()
     report = run_benchmark(
         models,

@@ -115,17 +115,11 @@ def time_model(
         recognizer.process(next(frames))
         cold_start_s = round(time.monotonic() - launched_s, 3)
         figures = _time_frames(recognizer, frames, seconds)
-    engine = recognizer.engine
-    artifact = recognizer.model.artifact
-    # A network that the artifact lacks in the wanted form runs in the nearest one that it has.
-    networks = [member.partition(".")[0] for member in artifact.networks]
-    used = [engine.nearest(artifact, network) for network in networks] or [engine]
     dropped = {"dropped": frames.dropped} if isinstance(frames, Source) else {}
     return {
-        "untrained": artifact.untrained,
-        "engine": "+".join(sorted({each.name for each in used})),
-        "precision": "+".join(sorted({each.precision for each in used})),
-        "threads": engine.threads,
+        "untrained": recognizer.model.artifact.untrained,
+        **recognizer.runs_on,
+        "threads": recognizer.engine.threads,
         **figures,
         **dropped,
         "cold_start_s": cold_start_s,
@@ -156,7 +150,7 @@ def _time_frames(recognizer: Recognizer, frames: Iterator[Frame], seconds: float
         "decision_ms": percentiles([decision for _, decision in sequences]),
         "stages": {stage: percentiles(times_ms) for stage, times_ms in stages.items()},
         **({"arrival_ms": percentiles(arrival_ms)} if arrival_ms else {}),
-        "size": [frame.image.shape[1], frame.image.shape[0]],
+        "size": list(frame.size),
         "faces_per_frame": round(faces / len(frame_ms), 2),
         "frames": len(frame_ms),
         "sequences": len(sequences),

@@ -10,7 +10,6 @@ import pytest
 from edgefer import Frame, UsageError
 from edgefer.edge.core.aspect import parse_aspect
 from edgefer.edge.core.picture import LazyPicture
-from edgefer.edge.sources.photos import as_image
 from edgefer.edge.sources.source import View
 
 
@@ -76,13 +75,13 @@ def test_each_form_gives_the_original(bgr, form, bits):
 )
 def test_an_array_that_is_evidently_in_another_form_is_refused(bgr, convert, message):
     with pytest.raises(UsageError, match=message):
-        as_image(convert(bgr))
+        Frame(convert(bgr))
 
 
 def test_grey_pictures_of_the_shape_of_yuv_are_accepted(faces):
     grey = cv2.resize(faces["neutral"][..., 0], (640, 720))
     for picture in (grey, np.full_like(grey, 128), grey // 8 + 112):
-        assert as_image(picture) is picture
+        assert Frame(picture).grey is picture
 
 
 @pytest.mark.parametrize(
