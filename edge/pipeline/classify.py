@@ -76,6 +76,7 @@ def _classify(
         gatherer.add(frame)
         busy_s += time.perf_counter() - started
         count += 1
+        del frame  # Free this picture before the next one is decoded.
     started = time.perf_counter()
     subject = gatherer.subject()
     reason = subject.reason if subject else NO_FACE

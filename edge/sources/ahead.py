@@ -56,6 +56,7 @@ def started_ahead(
                 while started:
                     yield started.popleft()
                 yield job
+                del job  # Free this picture before the next one is decoded.
                 continue
             try:
                 started.append(pool.submit(job).result)

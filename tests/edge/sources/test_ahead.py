@@ -2,6 +2,7 @@ import subprocess
 import sys
 import threading
 from functools import partial
+import weakref
 
 import pytest
 from support import DEMO_CLIP
@@ -38,6 +39,19 @@ def test_a_large_picture_is_worked_on_alone():
     assert begun[2:] == [2]
     next(started)()
     assert begun[2:] == [2, 3]
+
+
+def test_a_large_picture_is_freed_before_the_next_is_made():
+    made = []
+
+    def job():
+        assert not any(earlier() for earlier in made)
+        made.append(weakref.ref(new := PictureJob(lambda: None, 10**9)))
+        return new
+
+    for started in started_ahead((job() for _ in range(3)), threads=2):
+        del started
+    assert len(made) == 3
 
 
 def test_a_thread_reads_on_after_the_main_one_has_ended():
