@@ -59,6 +59,7 @@ def gather_study(
     is_on_disk = True
     for name in names:
         path = local_path(name)
+        sources: list[str] = []
         try:
             # Unlike pathlib's, these tests are false for a name that is too long to be a file's.
             if os.path.isdir(path):  # noqa: PTH112
@@ -72,9 +73,9 @@ def gather_study(
             on_error(error)
         except OSError as error:
             on_error(SourceError(f"cannot read {error.filename!s:.300}: {error.strerror}"))
-        else:
-            study.members.append((name, sources))
-    study.is_batch = is_on_disk and any(sources != [name] for name, sources in study.members)
+        study.members.append((name, sources))
+    is_expanded = any(sources not in ([], [name]) for name, sources in study.members)
+    study.is_batch = is_on_disk and is_expanded
     return study
 
 

@@ -1,8 +1,8 @@
 import subprocess
 import sys
 import threading
-from functools import partial
 import weakref
+from functools import partial
 
 import pytest
 from support import DEMO_CLIP

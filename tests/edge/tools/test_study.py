@@ -123,6 +123,13 @@ def test_no_output_replaces_a_label_csv(study, command):
     assert table.read_bytes() == before
 
 
+def test_a_table_that_cannot_be_read_still_counts_as_an_input(study):
+    (table := study / "labels.csv").write_text("a.avi,happy")
+    problems = []
+    assert table in gather_study([str(table)], problems.append).files
+    assert "no header row" in str(*problems)
+
+
 def test_classify_leaves_the_csv_of_the_settings_file_alone(study):
     Path("settings.toml").write_text('csv = "camera.csv"')
     assert cli("classify", study / "b.png", "--config", "settings.toml").returncode == 0
