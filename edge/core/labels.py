@@ -14,7 +14,23 @@ EXPRESSIONS = (
 )
 NEUTRAL = "neutral"
 SIGNALS = ("yaw", "pitch", "roll", "facing", "eyes_closed", "mouth_open", "speaking", "quality")
-ACTIONS = ("jawOpen",)
+ACTIONS = (
+    "browDownLeft", "browDownRight",
+    "browInnerUp",
+    "browOuterUpLeft", "browOuterUpRight",
+    "eyeBlinkLeft", "eyeBlinkRight",
+    "eyeLookDownLeft", "eyeLookDownRight",
+    "eyeLookInLeft", "eyeLookInRight",
+    "eyeLookOutLeft", "eyeLookOutRight",
+    "eyeLookUpLeft", "eyeLookUpRight",
+    "eyeSquintLeft", "eyeSquintRight",
+    "eyeWideLeft", "eyeWideRight",
+    "jawOpen",
+    "mouthLowerDownLeft", "mouthLowerDownRight",
+    "mouthPucker",
+    "mouthSmileLeft", "mouthSmileRight",
+    "mouthUpperUpLeft", "mouthUpperUpRight",
+)  # fmt: skip
 """The blendshapes that the embedded landmarker gives, in the order of its output."""
 
 _OTHER_NAMES = {

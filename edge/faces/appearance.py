@@ -9,7 +9,7 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Array, Image, Points
 from edgefer.edge.faces.alignment import aligned_box
-from edgefer.edge.faces.crop import LOG_LEVELS, crop
+from edgefer.edge.faces.crop import crop
 
 THUMBNAIL_SIZE = 24
 TILES = 3
@@ -18,16 +18,24 @@ SCENE_SAMPLES = 16
 """Along each side of the picture."""
 SCENE_CHANGE_LEVELS = 14
 """The mean change of the samples, in grey levels, that counts as another picture."""
-_LOG_LEVELS = LOG_LEVELS.astype(np.float32)
+SENSOR_NOISE_LEVELS = 8
+MIN_NOISE_LEVELS = 2
+"""A large face averages the sensor's noise away, but not the blocks of video compression."""
 
 
 def appearance_of(image: Image, landmarks: Points) -> Array:
     """The fine detail of the aligned face, as a unit vector for each tile of a grid."""
-    levels = cv2.LUT(crop(image, aligned_box(landmarks), THUMBNAIL_SIZE), _LOG_LEVELS)
+    box = aligned_box(landmarks).scaled(1.25)
+    levels = crop(image, box, THUMBNAIL_SIZE).astype(np.float32)
     # All faces share their broad shading, so only what remains without it tells them apart.
     detail = levels - cv2.blur(levels, (5, 5))
-    tiles = detail.reshape(TILES, _TILE, TILES, _TILE).swapaxes(1, 2).reshape(TILES**2, -1)
-    return np.asarray(tiles / np.sqrt(np.einsum("ij,ij->i", tiles, tiles) + 1)[:, None])
+    tiles = np.empty((TILES**2, _TILE**2 + 1), np.float32)
+    tiles[:, 1:] = detail.reshape(TILES, _TILE, TILES, _TILE).swapaxes(1, 2).reshape(TILES**2, -1)
+    # This shared value makes two tiles alike when they hold nothing but noise, as in the dark.
+    noise = SENSOR_NOISE_LEVELS * min(1.5 * THUMBNAIL_SIZE / box.side, 1)
+    tiles[:, 0] = _TILE * max(noise, MIN_NOISE_LEVELS)
+    tiles /= np.sqrt(np.einsum("ij,ij->i", tiles, tiles))[:, None]
+    return tiles
 
 
 def likeness(one: Array, other: Array) -> float:

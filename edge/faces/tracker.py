@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgefer.edge.core.arrays import Array, Image
+from edgefer.edge.core.vectors import ramp
 from edgefer.edge.faces.alignment import CropBox
 from edgefer.edge.faces.appearance import appearance_of, is_other_scene, likeness, scene_samples
 from edgefer.edge.faces.finder import SAME_FACE_OFFSET, FaceFinder, Sighting
@@ -18,13 +19,16 @@ MAX_RETURN_SIDES = 1.5
 """How far from where it was lost, or was heading, a face may come back under its id."""
 LIKENESS_WEIGHT = 2.5
 """In pairing a face with an id, a perfect likeness outweighs this many sides of distance."""
-MIN_LIKENESS_BY_GAP_S = ((0.04, 0.3, 1.0), (0.7, 0.6, 0.55))
-"""Under this likeness a face is somebody else. The longer the gap, the more a face may change."""
-CLEAR_VIEW_EVERY_S = 0.4
+# Under these likenesses a face is somebody else. The first holds between consecutive frames with a
+# clear view. The second holds after a gap, in which a face may have turned or changed.
+MIN_LIKENESS_IN_VIEW = 0.8
+MIN_LIKENESS_AFTER_GAP = 0.5
+GAP_S = (0.04, 0.25)
+REMEMBER_LOOK_EVERY_S = 0.4
 VELOCITY_TIME_CONSTANT_S = 0.15
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Track:
     """One face, in view or lost a moment ago.
 
@@ -48,8 +52,10 @@ class Track:
     def likeness_to(self, appearance: Array) -> float:
         return max(likeness(appearance, own) for own in self.appearances)
 
-    def looks_like(self, appearance: Array, time_s: float) -> bool:
-        needed = np.interp(time_s - self.seen_s, *MIN_LIKENESS_BY_GAP_S)
+    def looks_like(self, sighting: Sighting, appearance: Array, time_s: float) -> bool:
+        needed = MIN_LIKENESS_AFTER_GAP
+        if _is_clear(sighting) and _is_clear(self.sighting):
+            needed += (MIN_LIKENESS_IN_VIEW - needed) * (1 - ramp(time_s - self.seen_s, *GAP_S))
         return any(likeness(appearance, own) >= needed for own in self.appearances)
 
     def mismatch(self, sighting: Sighting, appearance: Array, time_s: float) -> float:
@@ -69,7 +75,7 @@ class Track:
         self.sighting = sighting
         self.seen_s = time_s
         self.in_view = True
-        if time_s - self.remembered_s >= CLEAR_VIEW_EVERY_S:
+        if time_s - self.remembered_s >= REMEMBER_LOOK_EVERY_S:
             self.remembered_s = time_s
             self.appearances = [appearance, *self.appearances[:2]]
         else:
@@ -110,7 +116,7 @@ class Tracker:
             found = self._search(image, visible, time_s, is_due)
             if is_cut and found:
                 # Faces from before the last frame cannot come back in a picture of another place.
-                self.tracks = followed
+                self.tracks = [track for track in self.tracks if track in followed]
             self._admit(image, found, time_s)
         elif len(visible) < len(self.tracks):
             self._admit(image, self._retry_lost(image, visible), time_s)
@@ -133,8 +139,10 @@ class Tracker:
             else:
                 claims.append((track, sighting, appearance_of(image, sighting.landmarks)))
         for track, sighting, appearance in claims:
-            if track.looks_like(appearance, time_s):
+            if track.looks_like(sighting, appearance, time_s):
                 track.move(sighting, appearance, time_s)
+            elif _is_clear(sighting):  # somebody else has taken this face's place
+                self.tracks.remove(track)
         return [track for track in tracks if track.in_view]
 
     def _search(
@@ -172,7 +180,7 @@ class Tracker:
             (track.mismatch(sightings[index], appearance, time_s), index, track)
             for index, appearance in unmatched.items()
             for track in self.tracks
-            if not track.in_view and track.looks_like(appearance, time_s)
+            if not track.in_view and track.looks_like(sightings[index], appearance, time_s)
         ]
         for mismatch, index, track in sorted(pairs, key=lambda pair: pair[0]):
             if mismatch < math.inf and index in unmatched and not track.in_view:
@@ -182,3 +190,9 @@ class Tracker:
             self.tracks.append(
                 Track(next(self._ids), sightings[index], time_s, appearances, time_s)
             )
+
+
+def _is_clear(sighting: Sighting) -> bool:
+    """Blur, a hand or a turn to profile changes how a face looks from one frame to the next."""
+    seen = sighting.attributes
+    return max(seen.blurred, seen.mouth_covered) < 0.3 and abs(seen.yaw) < 50
