@@ -28,10 +28,15 @@ def build_finder(
     """`detector` and `landmarker` are given as NAME or NAME:FILE."""
     if not 1 <= max_faces <= MAX_FACES:
         raise UsageError(f"max_faces must be from 1 to {MAX_FACES}, not {max_faces}")
-    searcher, in_float = _detector(detector, engine), replace(engine, precision="float")
-    if engine == in_float or landmarker != EMBEDDED:
+    searcher = _detector(detector, engine)
+    in_float = replace(engine, precision="float")
+    if landmarker != EMBEDDED:
         return FaceFinder(searcher, _landmarker(landmarker, in_float), max_faces)
-    for_photos = cache(lambda: _landmarker(landmarker, in_float))
+
+    @cache
+    def for_photos() -> Landmarker:
+        return EmbeddedLandmarker(load_artifact("landmarker"), in_float, mirrors=True)
+
     return FaceFinder(searcher, _landmarker(landmarker, engine), max_faces, for_photos)
 
 

@@ -9,12 +9,16 @@ import numpy as np
 from edgefer.edge.core.arrays import Image, Points
 from edgefer.edge.faces.alignment import CropBox, cropped_box, tracking_box
 from edgefer.edge.faces.detectors.scaling import search_step, shrink
-from edgefer.edge.faces.interfaces import Attributes, Detector, Landmarker, SeenFace
+from edgefer.edge.faces.interfaces import Attributes, Detection, Detector, Landmarker, SeenFace
 
 PHOTO_SHORT_SIDE = 540
 # A face needs more evidence to be found than to be kept, so a borderline one does not flicker.
 PRESENCE_TO_FIND = 0.9
 PRESENCE_TO_KEEP = 0.5
+MIN_JOINT_ODDS = 55
+"""For a new face: the detector's odds times the landmarker's. Each may make up for the other."""
+TURNED_ODDS = 0.15
+"""A face on its side is rare, so the detector's odds for one are multiplied by this."""
 PRESENCE_TO_RETRY = 0.05
 """Under this, a crop is not cut again to give the landmarker a better look."""
 # Shifts are in sides of the crop. Past the first it is cut again; under the second it stays put.
@@ -50,13 +54,9 @@ class FaceFinder:
 
     def follow(self, image: Image, box: CropBox, *, is_known: bool) -> Sighting | None:
         """The face near `box`, if there is one inside the picture."""
-        sighting = self._settle(image, box, RECUT_SHIFT if is_known else STEADY_SHIFT)
-        min_presence = PRESENCE_TO_KEEP if is_known else PRESENCE_TO_FIND
-        height, width = image.shape[:2]
-        centre = sighting.box.centre
-        in_view = 0 <= centre.real < width and 0 <= centre.imag < height
-        is_face = sighting.attributes.presence >= min_presence and sighting.box.side >= MIN_SIDE
-        return sighting if in_view and is_face else None
+        if is_known:
+            return self._checked(image, box, RECUT_SHIFT, PRESENCE_TO_KEEP)
+        return self._checked(image, box, STEADY_SHIFT, PRESENCE_TO_FIND)
 
     def search(
         self, image: Image, short_side: int, known: Sequence[CropBox] = (), turns: int = 0
@@ -69,13 +69,14 @@ class FaceFinder:
         if len(known) >= self.max_faces:
             return []
         if not turns:
-            boxes = [found.box for found in self.detector.detect(image, short_side)]
-            return self._confirm(image, boxes, known)
+            return self._confirm(image, self.detector.detect(image, short_side), known)
         small = shrink(image, search_step(image, short_side))
         step = image.shape[0] / small.shape[0]
-        detections = self.detector.detect(np.rot90(small, turns).copy(), short_side)
-        boxes = [found.box.unturned(turns, small.shape) for found in detections]
-        return self._confirm(image, [CropBox(b.centre * step, b.axis * step) for b in boxes], known)
+        candidates = []
+        for box, odds in self.detector.detect(np.rot90(small, turns).copy(), short_side):
+            centre, axis = box.unturned(turns, small.shape)
+            candidates.append(Detection(CropBox(centre * step, axis * step), TURNED_ODDS * odds))
+        return self._confirm(image, [each for each in candidates if each.odds > TURNED_ODDS], known)
 
     def in_photo(self, image: Image, *, cropped: bool = False) -> list[Sighting]:
         """With `cropped`, the photo is taken on trust to be one tight face."""
@@ -86,22 +87,33 @@ class FaceFinder:
             return [finder._settle(image, cropped_box(image), STEADY_SHIFT)]
         # A face that fills the photo leaves the detector none of the outline that it goes by.
         found = finder.search(image, PHOTO_SHORT_SIDE)
-        return found or finder._confirm(image, [cropped_box(image)], ())
+        return found or finder._confirm(image, [Detection(cropped_box(image), 1.0)], ())
 
     def _confirm(
-        self, image: Image, candidates: Sequence[CropBox], known: Sequence[CropBox]
+        self, image: Image, candidates: Sequence[Detection], known: Sequence[CropBox]
     ) -> list[Sighting]:
         taken = list(known)
         found = []
-        for candidate in candidates[: self.max_faces + SPARE_CANDIDATES]:
-            if _is_taken(candidate, taken):
+        for box, odds in candidates[: self.max_faces + SPARE_CANDIDATES]:
+            if _is_taken(box, taken):
                 continue
-            sighting = self.follow(image, candidate, is_known=False)
+            min_presence = max(MIN_JOINT_ODDS / (MIN_JOINT_ODDS + odds), 0.75)
+            sighting = self._checked(image, box, STEADY_SHIFT, min_presence)
             if sighting and not _is_taken(sighting.box, taken):
                 taken.append(sighting.box)
                 found.append(sighting)
         room = self.max_faces - len(known)
         return sorted(found, key=lambda sighting: -sighting.box.side)[:room]
+
+    def _checked(
+        self, image: Image, box: CropBox, tolerance: float, min_presence: float
+    ) -> Sighting | None:
+        sighting = self._settle(image, box, tolerance)
+        height, width = image.shape[:2]
+        centre = sighting.box.centre
+        in_view = 0 <= centre.real < width and 0 <= centre.imag < height
+        is_face = sighting.attributes.presence >= min_presence and sighting.box.side >= MIN_SIDE
+        return sighting if in_view and is_face else None
 
     def _settle(self, image: Image, box: CropBox, tolerance: float) -> Sighting:
         """Landmarks are best in a well-placed crop, so a crop that was far off is cut again."""

@@ -13,7 +13,8 @@ MESH_POINTS = 468
 class Detection(NamedTuple):
     box: CropBox
     """Roughly the face's `tracking_box`."""
-    score: float
+    odds: float
+    """How many times likelier the detector thinks a face than none."""
 
 
 class Attributes(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.core.extras import needs_extra
-from edgefer.edge.faces.detectors.scaling import from_rectangle, search_step, shrink
+from edgefer.edge.faces.detectors.scaling import THIRD_PARTY_ODDS, from_rectangle, search_step, shrink
 from edgefer.edge.faces.interfaces import Detection
 
 
@@ -18,7 +18,7 @@ class DlibDetector:
 
     def detect(self, image: Image, short_side: int) -> list[Detection]:
         step = search_step(image, 2 * short_side)
-        boxes, scores, _ = self._detector.run(np.ascontiguousarray(shrink(image, step)))
+        boxes = self._detector(np.ascontiguousarray(shrink(image, step)))
         corners = [(box.left(), box.top(), box.width(), box.height()) for box in boxes]
         squares = [from_rectangle(box, step, drop=0.07, side=1.35) for box in corners]
-        return list(map(Detection, squares, scores))
+        return [Detection(square, THIRD_PARTY_ODDS) for square in squares]

@@ -17,7 +17,10 @@ from edgefer.edge.faces.interfaces import Detection
 
 PYRAMID_STEP = 2.7
 MIN_LEVEL = 14
+"""The pyramid ends when its shorter side has fewer pixels than this."""
 MAX_CELLS = 2000
+"""Of one level, at most this many of the best cells become proposals."""
+MAX_LOGIT = 30
 SAME_FACE_OFFSET = 0.3
 
 
@@ -35,7 +38,7 @@ class EmbeddedDetector:
             candidates += self._scan(level, image)
             level = shrink(level, PYRAMID_STEP)
         detections: list[Detection] = []
-        for candidate in sorted(candidates, key=lambda found: -found.score):
+        for candidate in sorted(candidates, key=lambda found: -found.odds):
             if all(not _same_face(candidate.box, kept.box) for kept in detections):
                 detections.append(candidate)
         return detections
@@ -51,7 +54,7 @@ class EmbeddedDetector:
             x = (grid.FIRST_CELL + (column + right) * grid.STRIDE + 0.5) * step_x - 0.5
             y = (grid.FIRST_CELL + (row + down) * grid.STRIDE + 0.5) * step_y - 0.5
             axis = cmath.rect(grid.TYPICAL_SIDE * math.exp(log_side) * step_x, roll)
-            found.append(Detection(CropBox(complex(x, y), axis), 1 / (1 + math.exp(-logit))))
+            found.append(Detection(CropBox(complex(x, y), axis), math.exp(min(logit, MAX_LOGIT))))
         return found
 
 

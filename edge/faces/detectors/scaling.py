@@ -9,6 +9,8 @@ from edgefer.edge.faces.alignment import CropBox
 from edgefer.edge.faces.crop import shrunk_for
 
 WIDEST_ASPECT = 4
+THIRD_PARTY_ODDS = 6.0
+"""For every face of another detector, since each has a scale of its own for its scores."""
 
 
 def shrink(image: Image, step: float) -> Image:

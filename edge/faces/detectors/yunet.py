@@ -9,7 +9,7 @@ from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.errors import ModelError
 from edgefer.edge.faces.alignment import CropBox
 from edgefer.edge.faces.crop import to_colour
-from edgefer.edge.faces.detectors.scaling import search_step, shrink
+from edgefer.edge.faces.detectors.scaling import THIRD_PARTY_ODDS, search_step, shrink
 from edgefer.edge.faces.interfaces import Detection
 
 
@@ -28,7 +28,7 @@ class YuNetDetector:
     def detect(self, image: Image, short_side: int) -> list[Detection]:
         step = search_step(image, short_side)
         rows = self.raw_detections(to_colour(shrink(image, step)))
-        return [Detection(yunet_box(row[:14] * step), float(row[-1])) for row in rows]
+        return [Detection(yunet_box(row[:14] * step), THIRD_PARTY_ODDS) for row in rows]
 
     def raw_detections(self, image: Image) -> Array:
         """A row for each face: x, y, width, height, five points as x and y, and the score.
