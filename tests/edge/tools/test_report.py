@@ -243,6 +243,7 @@ def test_a_real_run_with_a_cut_last_line_gives_its_report(real_run, tmp_path, en
     page = render(read_run([run]), "run")
     assert "1 cut or damaged line" in page
     assert "49 frames, 1 face" in page
+    assert re.search(r"Made by edgefer \S+ with the model default \(\w+\), on ", text_of(page))
     assert timelines_of(page)[0]["faces"][0]["signals"]
 
 
