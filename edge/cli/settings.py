@@ -3,7 +3,7 @@
 import difflib
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -81,9 +81,11 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
     for key, value in read_toml(path).items():
         name = key.lower().replace("-", "_")
         name = "sources" if name == "source" else name
-        if isinstance(value, dict):
+        if name == "when" and isinstance(value, dict):
+            value = _rules_in_section(value, known, path)
+        elif isinstance(value, dict):
             raise UsageError(
-                f"{path}: [{key}] is a section", hint="remove that line, as there are none"
+                f"{path}: [{key}] is a section", hint="remove that line, as only [when] is one"
             )
         if name not in known:
             near = difflib.get_close_matches(name, list(map(str, known)), 1)
@@ -99,9 +101,32 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
         # pathlib raises the last three for a long name, a null byte and an unknown ~user.
         except (click.BadParameter, EdgeferError, OSError, ValueError, RuntimeError) as error:
             raise UsageError(f"{path}: wrong value for {key}: {error}") from None
+    if "when" in values:
+        _check_rules(values, path)
     if "max_mb" in values:
         values.setdefault("keep", _KEEP_WITH_MAX_MB)
     return values
+
+
+def _rules_in_section(
+    section: dict[str, Any], settings: Container[object], path: Path
+) -> list[str]:
+    """The rules of `[when]`, as `--when` takes them."""
+    for name, rule in section.items():
+        # In TOML, a setting that is added at the end of the file lands in the last section.
+        if name.replace("-", "_") in settings and not {"<", ">"} & set(str(rule)):
+            raise UsageError(f"{path}: {name} is inside [when]", hint="move it above that line")
+    return [f"{name}={rule}" for name, rule in section.items()]
+
+
+def _check_rules(values: dict[str, Any], path: Path) -> None:
+    """Check all but the names of scores, since a flag or the page may choose another model."""
+    from edgefer.edge.pipeline.rules import parse_rules, split_rules
+
+    try:
+        parse_rules(split_rules(values["when"]), labels=None)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
 
 
 def _check_meaning(name: str, value: Any) -> None:
@@ -140,6 +165,6 @@ def _checked(option: click.Parameter, value: Any, folder: Path, context: click.C
         return text
 
     many = value if isinstance(value, list) else [value]
-    typed = list(map(as_typed, many)) if option.nargs == -1 else as_typed(value)
+    typed = list(map(as_typed, many)) if option.nargs == -1 or option.multiple else as_typed(value)
     option.type_cast_value(context, typed)
     return typed

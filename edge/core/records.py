@@ -54,7 +54,8 @@ class FaceField:
     """One thing that is written about each face.
 
     Attributes:
-        name: Its key in JSON, and its column in CSV if it is a single value.
+        name: Its key in JSON, and its column in CSV if it has no parts. There, a list of names is
+            joined by spaces.
         read: Gives its value from a face, in types that JSON has.
         parts: The keys of a dict, or names for the numbers of a list. Each gets a CSV column.
         prefix: Goes before each part in its column's name.
@@ -82,6 +83,7 @@ FACE_FIELDS = (
     FaceField("reason", lambda face: face.reason, optional=True),
     FaceField("signals", lambda face: rounded(face.signals), SIGNALS),
     FaceField("actions", lambda face: rounded(face.actions), ACTIONS, optional=True),
+    FaceField("triggers", lambda face: face.triggers, optional=True),
 )
 
 
@@ -125,7 +127,7 @@ class FaceColumns:
             if field.parts:
                 cells += _flattened(value, field.parts)
             else:
-                cells.append(value)
+                cells.append(" ".join(value) if isinstance(value, list) else value)
         return cells
 
 

@@ -63,6 +63,7 @@ class Face:
         stretch: What a sequence model judged; None for other models, and at rest.
         signals: Head pose, eyes, mouth and quality, under the names in docs/signals.md.
         actions: Facial movements from 0 to 1; None unless they were asked for.
+        triggers: The names of the rules that hold now; None unless rules were given.
     """
 
     id: int
@@ -75,6 +76,7 @@ class Face:
     signals: dict[str, float | None] = field(default_factory=dict)
     actions: dict[str, float] | None = None
     reason: str | None = None
+    triggers: list[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ def label_colours(labels: Sequence[str]) -> dict[str, str]:
     unused = dict(_EXPRESSION_COLOURS)
     further = _further_colours()
     return {
-        label: unused.pop(canonical_label(label), None) or next(further)
+        label: unused.pop(canonical_label(label), "") or next(further)
         for label in dict.fromkeys(labels)
     }
 

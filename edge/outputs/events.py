@@ -18,7 +18,8 @@ def event_record(event: Event) -> dict[str, Any]:
     face = face_record(event.face, omit=("scores", "landmarks"))
     moment = moment_record(Moment(event.source, event.frame, event.time_s, event.timestamp))
     previous = {"previous": event.previous} if event.kind == "changed" else {}
-    return {"event": event.kind, **moment, **face, **previous}
+    trigger = {"trigger": event.trigger} if event.trigger else {}
+    return {"event": event.kind, **trigger, **moment, **face, **previous}
 
 
 class EventOutput(Output):

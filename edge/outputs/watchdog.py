@@ -23,15 +23,24 @@ class SystemdOutput(Output):
 
     def write(self, frame: Frame, result: Result) -> None:
         if time.monotonic() >= self._due_s:
-            status = f"frame {frame.number}, {len(result.faces)} faces, {result.latency_ms:.1f} ms"
-            with contextlib.suppress(OSError):  # The next frame tries again.
-                self._send(f"{self._greeting}WATCHDOG=1\nSTATUS={status}")
-                self._due_s = time.monotonic() + self._every_s
-                self._greeting = ""
+            self._feed(
+                f"frame {frame.number}, {len(result.faces)} faces, {result.latency_ms:.1f} ms"
+            )
+
+    def stay_paused(self) -> None:
+        """Call it all through a pause, which systemd would otherwise take for a fault."""
+        if time.monotonic() >= self._due_s:
+            self._feed("paused")
 
     def close(self) -> None:
         with self._socket, contextlib.suppress(OSError):
             self._send("STOPPING=1")
+
+    def _feed(self, status: str) -> None:
+        with contextlib.suppress(OSError):  # The next call tries again.
+            self._send(f"{self._greeting}WATCHDOG=1\nSTATUS={status}")
+            self._due_s = time.monotonic() + self._every_s
+            self._greeting = ""
 
     def _send(self, message: str) -> None:
         self._socket.sendto(message.encode(), self._address)

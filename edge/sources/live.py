@@ -47,16 +47,25 @@ class _Reader(threading.Thread):
         self.failure: Exception | None = None
         self.has_ended = False
         self.reconnects = 0
+        self.should_pause = False
+        self.is_paused = False
 
     def run(self) -> None:
         try:
             while not self.stopping.is_set() and self._read_until_failure():
-                pass
+                self._wait_while_paused()
         except Exception as error:  # It is raised again in the consumer's thread.
             self.failure = error
         with self.changed:
             self.has_ended = True
-            self.changed.notify()
+            self.changed.notify_all()
+
+    def _wait_while_paused(self) -> None:
+        with self.changed:
+            self.is_paused = True
+            self.changed.notify_all()
+            self.changed.wait_for(lambda: not self.should_pause or self.stopping.is_set())
+            self.is_paused = False
 
     def _read_until_failure(self) -> bool:
         """Read one connection. Returns whether to make another."""
@@ -65,6 +74,8 @@ class _Reader(threading.Thread):
                 for picture in feed:
                     if self.stopping.is_set():
                         break
+                    if self.should_pause:
+                        return True
                     if picture is not None:
                         self._publish(picture)
         except SourceError as error:
@@ -92,13 +103,13 @@ class _Reader(threading.Thread):
             stamp = datetime.now(timezone.utc)
             with self.changed:
                 self.newest = Frame(picture, self.name, self._count, time_s, False, stamp, now)
-                self.changed.notify()
+                self.changed.notify_all()
             self._count += 1
 
     def stop(self) -> None:
         with self.changed:
             self.stopping.set()
-            self.changed.notify()
+            self.changed.notify_all()
         if self.is_alive() and threading.current_thread() is not self:
             self.join(CLOSE_WAIT_S)
 
@@ -134,6 +145,20 @@ class LiveSource(Source):
         self._last_number = frame.number
         self.reconnects = reader.reconnects
         return frame
+
+    def pause(self) -> None:
+        reader = self._reader
+        with reader.changed:
+            reader.should_pause = True
+            reader.changed.wait_for(lambda: reader.is_paused or reader.has_ended, CLOSE_WAIT_S)
+
+    def resume(self) -> None:
+        reader = self._reader
+        with reader.changed:
+            # A frame from before the pause is stale.
+            reader.newest = None
+            reader.should_pause = False
+            reader.changed.notify_all()
 
     def close(self) -> None:
         self._stop()

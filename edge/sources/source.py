@@ -146,6 +146,12 @@ class Source(ABC):
         """Wait until `next` would not have to; False if that takes longer than `timeout_s`."""
         return True
 
+    def pause(self) -> None:  # noqa: B027
+        """Release a camera or a stream until `resume`. A recording waits for its reader anyway."""
+
+    def resume(self) -> None:  # noqa: B027
+        """Undo `pause`. Frame numbers go on, and the frames' times show the gap."""
+
     def __iter__(self: _Self) -> _Self:
         return self
 

@@ -19,6 +19,12 @@ from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
 @click.option("--jsonl", metavar="PATH|-", help="Write a JSON line for each frame.")
 @click.option("--csv", metavar="PATH|-", help="Write a row for each face.")
 @click.option("--events", metavar="PATH|-", help="Write a line when a face comes, changes or goes.")
+@click.option(
+    "--when",
+    multiple=True,
+    metavar="NAME=RULE",
+    help="Add a trigger, such as 'grin=happiness>0.6 for 0.3s'. May be repeated.",
+)
 @click.option("--save", metavar="VIDEO", help="Write the annotated video (.mp4, .mov, .mkv, .avi).")
 @click.option("--landmarks/--no-landmarks", help="Add the 68 landmarks to the outputs.")
 @click.option("--actions/--no-actions", help="Add facial actions, such as jawOpen, to the outputs.")
@@ -41,13 +47,13 @@ from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
     metavar="N|all",
     help="Delete all but N older segments of this run's video.",
 )
-@click.option("--preview/--no-preview", help="Serve a web page with the picture and scores.")
+@click.option("--preview/--no-preview", help="Serve a page with the picture, scores and controls.")
 @click.option("--preview-address", metavar="HOST:PORT", help="Where it listens (127.0.0.1:8420).")
 @click.option(
     "--preview-token",
     metavar="TEXT",
     envvar="EDGEFER_PREVIEW_TOKEN",
-    help="What viewers must know. Off loopback, a random one is made by default.",
+    help="What a change needs, and a viewer too. By default it is random.",
 )
 @click.option(
     "--mqtt", metavar="URL", help="Publish events: mqtt[s]://[USER:PASSWORD@]HOST[:PORT]."
@@ -84,7 +90,15 @@ def run(context: click.Context, /, **given: Any) -> int:
     from_settings = frozenset(
         name for name in given if context.get_parameter_source(name) is ParameterSource.DEFAULT
     )
+    typed = [
+        name for name in given if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    ]
+    if rules := given.pop("when"):
+        from edgefer.edge.pipeline.rules import split_rules
+
+        given["when"] = split_rules(rules)
     outputs = OutputSettings(**_take(given, OutputSettings), always_append=from_settings)
+    outputs.refuse_idle_preview_options(typed)
     view = View(**_take(given, View))
     settings = RunSettings(**_take(given, RunSettings), view=view, outputs=outputs)
     return Run(settings, given, process.set_up_for_timing).execute()

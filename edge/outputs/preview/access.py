@@ -6,7 +6,7 @@ import re
 import secrets
 import socket
 from dataclasses import dataclass, field
-from urllib.parse import quote
+from urllib.parse import unquote_to_bytes
 
 from edgefer.edge.core.errors import UsageError
 
@@ -19,10 +19,20 @@ _HOST_AND_PORT = re.compile(
 
 @dataclass(frozen=True)
 class Access:
+    """Every change needs the token. So does looking, except on loopback with a token that we made.
+
+    Attributes:
+        made_token: The user gave none, and so it is random.
+    """
+
     host: str
     port: int
-    token: str | None = field(repr=False)
+    token: str = field(repr=False)
     made_token: bool = False
+
+    @property
+    def is_open_to_view(self) -> bool:
+        return self.made_token and _is_loopback(self.host)
 
     def allows_host(self, header: str) -> bool:
         """Whether a Host header names this device. Refusing other names stops DNS rebinding."""
@@ -34,20 +44,23 @@ class Access:
         names = {self.host, own, *(f"{own}.{home}" for home in ("local", "lan", "home.arpa"))}
         return _as_address(name) is not None or name in names
 
-    def allows_token(self, offered: str) -> bool:
-        return self.token is None or hmac.compare_digest(offered.encode(), self.token.encode())
+    def allows_token(self, offered: bytes) -> bool:
+        """`offered` is all that follows `token=` or `Bearer`. People paste it in unescaped."""
+        as_form_value = offered.partition(b"&")[0].replace(b"+", b" ")
+        readings = offered, unquote_to_bytes(offered), unquote_to_bytes(as_form_value)
+        token = self.token.encode(errors="surrogateescape")
+        return any(hmac.compare_digest(reading, token) for reading in readings)
 
     def link(self, port: int) -> str:
         """The page's address, for the log. It shows the token only if we made it."""
         address = _as_address(self.host)
         host = f"{socket.gethostname()}.local" if address and address.is_unspecified else self.host
-        token = quote(self.token or "") if self.made_token else "YOUR-TOKEN"
-        query = f"?token={token}" if self.token else ""
-        return f"http://{f'[{host}]' if ':' in host else host}:{port}/{query}"
+        token = self.token if self.made_token else "YOUR-TOKEN"
+        return f"http://{f'[{host}]' if ':' in host else host}:{port}/?token={token}"
 
 
 def parse_access(address: str | None, token: str | None) -> Access:
-    """An address that others can reach always gets a token: the given one, or a random one."""
+    """Read `--preview-address` and `--preview-token`. Without a token, a random one is made."""
     text = f":{address}" if address and address.isdecimal() else address or ""
     match = _HOST_AND_PORT.fullmatch(text.lower())
     if match is None or int(match["port"] or 0) > 65535:
@@ -56,7 +69,7 @@ def parse_access(address: str | None, token: str | None) -> Access:
         raise UsageError(f"--preview-token needs at least {MIN_TOKEN_LENGTH} characters")
     host = match["ipv6"] or match["name"] or "127.0.0.1"
     port = int(match["port"] or DEFAULT_PORT)
-    if token is None and not _is_loopback(host):
+    if token is None:
         return Access(host, port, secrets.token_urlsafe(16), made_token=True)
     return Access(host, port, token)
 

@@ -16,6 +16,29 @@ from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.ahead import PictureJob, started_ahead
 from edgefer.edge.sources.source import Source
 
+PHOTO_S = 1.5
+MAX_CATCH_UP_S = 0.5
+
+
+class Pace:
+    """Holds each frame of a recording back until its time has come, from source to source."""
+
+    def __init__(self) -> None:
+        self._due_s = time.monotonic()
+        self._previous_s: float | None = None
+        self._was_photo = False
+
+    def wait_for(self, frame: Frame) -> None:
+        if self._previous_s is not None:
+            self._due_s += PHOTO_S if self._was_photo else max(frame.time_s - self._previous_s, 0)
+        self._previous_s = frame.time_s
+        self._was_photo = frame.is_photo
+        now = time.monotonic()
+        # After a pause the recording goes on at its own speed, and does not race to catch up.
+        if now - self._due_s > MAX_CATCH_UP_S:
+            self._due_s = now
+        time.sleep(max(self._due_s - now, 0))
+
 
 def process_source(
     source: Source,
@@ -23,14 +46,14 @@ def process_source(
     output: Output,
     *,
     cropped: bool = False,
-    real_time: bool = False,
+    pace: Pace | None = None,
     photo_threads: int = 0,
 ) -> Generator[Result, None, None]:
     """Recognize each frame of one source, write its result, and then yield it.
 
     Args:
         cropped: Each frame is a photo of one tight face.
-        real_time: Play a recording no faster than it was taken.
+        pace: Plays a recording no faster than it was taken.
         photo_threads: How many photos of a folder may be recognized at once.
     """
 
@@ -56,11 +79,10 @@ def process_source(
     recognizer.reset()
     with interrupts.held():
         output.begin(source)
-    started_s = time.monotonic()
     for job in started_ahead(jobs, threads):
         frame, result = job()
-        if real_time:
-            time.sleep(max(started_s + frame.time_s - time.monotonic(), 0))
+        if pace:
+            pace.wait_for(frame)
         with interrupts.held():
             output.write(frame, result)
         del frame, job  # Free this picture before the next one is decoded.

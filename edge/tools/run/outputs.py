@@ -2,35 +2,42 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Generator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from edgefer.edge.core import interrupts
 from edgefer.edge.core.errors import OutputError
 from edgefer.edge.core.extras import needs_extra
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.results import Result
 from edgefer.edge.outputs.broker import parse_broker
 from edgefer.edge.outputs.device_name import checked_device, default_device
-from edgefer.edge.outputs.events import EventLinesOutput
-from edgefer.edge.outputs.lines import LineFile
-from edgefer.edge.outputs.output import STANDARD_OUTPUT, Output
-from edgefer.edge.outputs.recording import VideoOutput
-from edgefer.edge.outputs.records import CsvOutput, JsonLinesOutput, Origin
-from edgefer.edge.outputs.storage import refuse_if_in_use
+from edgefer.edge.outputs.output import Output
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.source import Source
+from edgefer.edge.tools.run.files import ResultFiles
+from edgefer.edge.tools.run.loop import Pace, process_source
 from edgefer.edge.tools.run.settings import OutputSettings
+
+# These load only for a run that needs them.
+if TYPE_CHECKING:
+    from edgefer.edge.outputs.preview.output import PreviewOutput
+    from edgefer.edge.pipeline.triggers import Triggers
+    from edgefer.edge.tools.panel.panel import Panel
 
 log = logging.getLogger(__name__)
 
 
 class RunOutputs(Output):
-    """Files are opened at the first frame, so a source that fails leaves earlier results alone.
+    """Adds the triggers to each result, and hands it to every output.
+
+    Files are opened at the first frame, so a source that fails leaves earlier results alone.
 
     Args:
         on_error: Gets each failure to close an output, so that the others can still be closed.
         annotations: What a label CSV says about each source.
         more_outputs: Called at the first frame, for outputs that only the caller has.
+        panel: The preview and MQTT need one. With one, its rules replace those of `settings`.
     """
 
     def __init__(
@@ -40,79 +47,132 @@ class RunOutputs(Output):
         on_error: Callable[[OutputError], None],
         annotations: Mapping[str, Mapping[str, str | None]],
         more_outputs: Callable[[], list[Output]] = list,
+        panel: "Panel | None" = None,
     ) -> None:
+        self.preview: PreviewOutput | None = None
         self._settings = settings
         self._recognizer = recognizer
         self._on_error = on_error
-        self._annotations = annotations
         self._more_outputs = more_outputs
-        self._outputs: list[Output] = []
-        self._has_begun = False
+        self._panel = panel
+        self._triggers: Triggers | None = panel.triggers if panel else None
+        if settings.when and not panel:
+            from edgefer.edge.pipeline import triggers
+
+            self._triggers = triggers.Triggers.for_recognizer(settings.when, recognizer)
+        self._files = ResultFiles(settings, recognizer, annotations)
+        self._open_files: dict[str, Output] = {}
+        self._outputs: list[Output] = [panel.monitor, panel.enrolment] if panel else []
+        self._source: Source | None = None
+        self._pace = Pace()
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._triggers and self._triggers.rules)
+
+    def add(self, output: Output) -> None:
+        self._outputs.append(output)
 
     def connect(self, camera: str | None, sources: Sequence[str]) -> None:
         """Start the preview and MQTT, whose default device name depends on what is read."""
         settings = self._settings
+        if not (panel := self._panel):
+            return
         if settings.preview:
             from edgefer.edge.outputs.preview.access import parse_access
-            from edgefer.edge.outputs.preview.server import PreviewOutput
+            from edgefer.edge.outputs.preview.output import PreviewOutput
 
             access = parse_access(settings.preview_address, settings.preview_token)
-            preview = PreviewOutput(access, landmarks=settings.landmarks)
-            self._outputs.append(preview)
+            self.preview = PreviewOutput(access, panel, landmarks=settings.landmarks)
+            self.add(self.preview)
             # Python shows warnings even to a program that has not set up logging.
-            log.warning("the preview is at %s", preview.link)
+            log.warning("the preview is at %s", self.preview.link)
         if settings.mqtt is not None:
             with needs_extra("mqtt"):
                 from edgefer.edge.outputs.mqtt import MqttOutput
 
             broker = parse_broker(settings.mqtt, os.environ.get("EDGEFER_MQTT_PASSWORD"))
             device = checked_device(settings.device or default_device(camera, sources))
-            self._outputs.append(MqttOutput(broker, device, settings.mqtt_ca))
+            self.add(MqttOutput(broker, device, settings.mqtt_ca, panel))
+        panel.log_saved_changes()
+
+    def process(
+        self, source: Source, *, cropped: bool = False, real_time: bool = False, threads: int = 0
+    ) -> Generator[Result, None, None]:
+        """Run the frame loop on a source.
+
+        Args:
+            real_time: Play a recording at its own speed, as the preview always does.
+            threads: How many photos may be recognized at once.
+        """
+        if self._panel:
+            from edgefer.edge.tools.panel.source import ControlledSource
+
+            source = ControlledSource(source, self._panel, self._interrupt_whole)
+            # Photos that were recognized ahead would miss a change.
+            threads = 0
+        real_time = real_time or (self._settings.preview and not source.is_live)
+        for _ in process_source(
+            source,
+            self._recognizer,
+            self,
+            cropped=cropped,
+            pace=self._pace if real_time else None,
+            photo_threads=threads,
+        ):
+            yield self._written
 
     def begin(self, source: Source) -> None:
-        if not self._has_begun:
-            self._has_begun = True
-            self._open_files(source.is_live)
+        if self._source is None:
+            self._files.refuse_any_in_use(source.is_live)
+            for option in self._settings.targets:
+                self._open_file(option, source)
             self._outputs += self._more_outputs()
+        self._source = source
+        if self._triggers:
+            self._triggers.reset()
         for output in self._outputs:
             output.begin(source)
 
     def write(self, frame: Frame, result: Result) -> None:
+        if self._triggers:
+            result = self._triggers.mark(result, is_photo=frame.is_photo)
+        if self._panel:
+            self._reopen_outdated_files()
+        self._written = result
         for output in self._outputs:
             output.write(frame, result)
 
     def interrupt(self) -> None:
+        if self._triggers:
+            self._triggers.reset()
         for output in self._outputs:
             output.interrupt()
 
     def close(self) -> None:
+        if self._triggers:
+            self._triggers.reset()
         while self._outputs:
             try:
                 self._outputs.pop().close()
             except OutputError as error:
                 self._on_error(error)
+        if self._panel:
+            self._panel.restore_model()
 
-    def _open_files(self, is_live: bool) -> None:
-        settings = self._settings
-        if not settings.targets:
-            return
-        landmarks = settings.landmarks
-        retention = {option: settings.retention(option, is_live) for option in settings.targets}
-        # All are checked first, so that a run that is refused has replaced none of them.
-        for option, target in settings.targets.items():
-            takes_free_name = option == "save" and retention[option].append
-            if target != STANDARD_OUTPUT and not takes_free_name:
-                refuse_if_in_use(Path(target))
-        add = self._outputs.append
-        origin = Origin(self._recognizer.made_by, self._annotations)
-        if settings.jsonl is not None:
-            file = LineFile(settings.jsonl, retention["jsonl"])
-            add(JsonLinesOutput(file, origin, landmarks=landmarks))
-        if settings.csv is not None:
-            wanted = {"landmarks": landmarks, "actions": self._recognizer.reads_actions}
-            omit = [name for name, is_wanted in wanted.items() if not is_wanted]
-            add(CsvOutput(settings.csv, retention["csv"], origin, self._recognizer.labels, omit))
-        if settings.events is not None:
-            add(EventLinesOutput(LineFile(settings.events, retention["events"]), origin))
-        if settings.save is not None:
-            add(VideoOutput(Path(settings.save), retention["save"], landmarks=landmarks))
+    def _interrupt_whole(self) -> None:
+        with interrupts.held():
+            self.interrupt()
+
+    def _open_file(self, option: str, source: Source) -> Output:
+        output = self._files.open(option, is_live=source.is_live, has_rules=self.has_rules)
+        self._open_files[option] = output
+        self.add(output)
+        return output
+
+    def _reopen_outdated_files(self) -> None:
+        assert self._source is not None
+        for option in self._files.outdated(self.has_rules):
+            self._outputs.remove(self._open_files[option])
+            self._open_files[option].close()
+            self._open_file(option, self._source).begin(self._source)

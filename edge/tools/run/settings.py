@@ -1,6 +1,6 @@
 """The settings of one run, and the checks on them as a whole."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class OutputSettings:
     """Where results go. The fields are the options of `edgefer run`.
 
     Attributes:
+        when: The text of each trigger's rule, by name.
         always_append: The names of outputs that are not replaced, whatever the source.
     """
 
@@ -44,6 +45,7 @@ class OutputSettings:
     mqtt: str | None = field(default=None, repr=False)
     mqtt_ca: str | None = None
     device: str | None = None
+    when: Mapping[str, str] = field(default_factory=dict)
     always_append: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
@@ -61,7 +63,18 @@ class OutputSettings:
     @property
     def are_only_text(self) -> bool:
         """No output needs the pictures, or needs a result at the time when it is made."""
-        return self.save is None and self.mqtt is None and not self.preview
+        return self.save is None and not self.take_commands
+
+    @property
+    def take_commands(self) -> bool:
+        """The page or MQTT can change the run while it goes on."""
+        return self.preview or self.mqtt is not None
+
+    def refuse_idle_preview_options(self, typed: Collection[str]) -> None:
+        """Only `typed` options count, since the settings may hold these for other runs."""
+        for name in ("preview_address", "preview_token"):
+            if name in typed and getattr(self, name) is not None and not self.preview:
+                raise UsageError(f"--{name.replace('_', '-')} needs --preview", hint="add it")
 
     def retention(self, option: str, is_live: bool) -> Retention:
         if option == "save":

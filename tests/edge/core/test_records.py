@@ -23,13 +23,13 @@ def test_json_and_csv_hold_the_same_values():
 
 def test_a_new_field_is_one_entry(monkeypatch):
     added = (
-        FaceField("pose", lambda _: {"yaw": 2.0, "roll": None}, ("roll", "yaw")),
+        FaceField("pose", lambda _: {"turn": 2.0, "tilt": None}, ("tilt", "turn")),
         FaceField("note", lambda _: None, optional=True),
     )
     monkeypatch.setattr(records, "FACE_FIELDS", records.FACE_FIELDS + added)
     (record,) = Result([FACE], 1.0).to_dict()["faces"]
-    assert (record["pose"], "note" in record) == ({"yaw": 2.0, "roll": None}, False)
-    assert list(row(FACE).items())[-3:] == [("roll", None), ("yaw", 2.0), ("note", None)]
+    assert (record["pose"], "note" in record) == ({"turn": 2.0, "tilt": None}, False)
+    assert list(row(FACE).items())[-3:] == [("tilt", None), ("turn", 2.0), ("note", None)]
 
 
 def test_rounded_scores_sum_to_one():

@@ -1,12 +1,15 @@
+import itertools
 import json
 import os
 import signal
 import socket
 import ssl
 import subprocess
-import urllib.request
+from pathlib import Path
 
 import pytest
+from paho.mqtt import publish
+from previews import Viewer, made_face, made_result, make_panel
 from servers import MOSQUITTO, Mosquitto, free_port, listening
 from support import assert_one_line, cli, needs, records, running_cli, wait_until
 
@@ -33,6 +36,7 @@ def test_events_state_and_discovery_of_two_devices(broker):
     for name, finished in zip("ab", runs, strict=True):
         assert (finished.returncode, finished.stderr) == (0, "")
         expected = [{"device": name, **event} for event in records(finished.stdout)]
+        del expected[0]["made_by"]
         assert list(map(json.loads, heard[f"edgefer/{name}/events"])) == expected
         assert heard[f"edgefer/{name}/availability"] == ["online", "offline"]
         sensor = json.loads(heard[f"homeassistant/sensor/edgefer_{name}/expression/config"][0])
@@ -40,13 +44,82 @@ def test_events_state_and_discovery_of_two_devices(broker):
         assert json.loads(heard[sensor["state_topic"]][-1]) == {"faces": 0, "label": None}
 
 
+def test_each_trigger_is_a_binary_sensor_and_one_that_is_gone_is_withdrawn(
+    broker, faces, recognizer
+):
+    def run(**when):
+        def frames():
+            for label in ("neutral", "happiness", "neutral"):
+                yield from [faces[label]] * 45
+                # A camera would outlast the wait for the connection too.
+                wait_until(lambda: heard["edgefer/a/health"])
+
+        heard.clear()
+        url = f"mqtt://127.0.0.1:{broker.port}"
+        list(edgefer.run(frames(), model=recognizer, fps=30, when=when, mqtt=url, device="a"))
+        wait_until(lambda: "offline" in heard["edgefer/a/availability"])
+
+    config = "homeassistant/binary_sensor/edgefer_a/trigger_{}/config".format
+    with listening(broker.port) as heard:
+        run(grin="happiness>0.5 for 0.2s")
+        for name in ("present", "smiling", "facing", "eyes_closed", "speaking", "grin"):
+            states = heard[json.loads(heard[config(name)][0])["state_topic"]]
+            assert states[-1] == "OFF"
+            if name in ("present", "smiling", "grin"):
+                assert [state for state, _ in itertools.groupby(states)].count("ON") == 1
+        events = records("\n".join(heard["edgefer/a/events"]))
+        assert [(e["event"], e["trigger"]) for e in events if "trigger" in e] == [
+            ("began", "grin"),
+            ("ended", "grin"),
+        ]
+        run()
+        assert heard[config("grin")] == [""]
+        assert all(heard[config("smiling")])
+
+
+def test_the_pause_switch_stops_the_camera_and_health_goes_on(broker, standin):
+    calls = standin("rpicam-vid")
+    url = f"mqtt://127.0.0.1:{broker.port}"
+
+    def command(text, **options):
+        publish.single(
+            "edgefer/a/pause/set", text, hostname="127.0.0.1", port=broker.port, **options
+        )
+
+    def health():
+        return json.loads((heard["edgefer/a/health"] or ["{}"])[-1])
+
+    command("ON", retain=True)  # An old command must not be obeyed.
+    with (
+        listening(broker.port) as heard,
+        running_cli("run", "--camera", 0, "--mqtt", url, "--device", "a"),
+    ):
+        wait_until(lambda: health().get("status") == "ok")
+        switch = json.loads(heard["homeassistant/switch/edgefer_a/pause/config"][0])
+        assert switch["command_topic"] == "edgefer/a/pause/set"
+        camera = Path("/proc", calls.read_text().split()[0])
+        assert camera.exists()
+        command("perhaps")
+        command("ON")
+        wait_until(lambda: heard[switch["state_topic"]][-1:] == ["ON"])
+        assert not camera.exists()
+        assert (health()["status"], health()["fps"]) == ("paused", 0)
+        command("OFF")
+        wait_until(lambda: health()["status"] == "ok")
+        assert (health()["reconnections"], len(calls.read_text().splitlines())) == (0, 2)
+        sensor = json.loads(heard["homeassistant/sensor/edgefer_a/frame_rate/config"][0])
+        assert (sensor["entity_category"], sensor["state_topic"]) == (
+            "diagnostic",
+            "edgefer/a/health",
+        )
+
+
 def test_a_python_program_gets_the_broker_and_the_preview(broker, demo, caplog):
     outputs = {"mqtt": f"mqtt://127.0.0.1:{broker.port}", "device": "a", "preview_address": "0"}
     with listening(broker.port) as heard:
         for result in edgefer.run(demo[:3], preview=True, **outputs):
-            link = caplog.messages[0].split()[-1]
-            with urllib.request.urlopen(f"{link}state") as answer:
-                assert json.load(answer)["faces"][0]["label"] == result.faces[0].label == "neutral"
+            state = Viewer(caplog.messages[0]).state()
+            assert state["faces"][0]["label"] == result.faces[0].label == "neutral"
         wait_until(lambda: len(heard["edgefer/a/events"]) == 2)
 
 
@@ -76,15 +149,15 @@ def test_a_restarted_broker_gets_every_event_and_a_killed_device_goes_offline(
 def test_the_queue_is_bounded_and_keeps_the_newest(tmp_path, monkeypatch, recognizer, faces):
     monkeypatch.setattr(mqtt, "MAX_WAITING", 10)
     monkeypatch.setattr(mqtt, "CLOSE_WAIT_S", 30)
-    broker, result = (
-        Mosquitto(tmp_path, "allow_anonymous true"),
-        recognizer.process(faces["neutral"]),
-    )
+    broker = Mosquitto(tmp_path, "allow_anonymous true")
+    photo = edgefer.Frame(faces["neutral"], is_photo=True)
     with broker, listening(broker.port) as heard:
         broker.stop()
-        output = mqtt.MqttOutput(parse_broker(f"mqtt://127.0.0.1:{broker.port}", None), "a", None)
+        output = mqtt.MqttOutput(
+            parse_broker(f"mqtt://127.0.0.1:{broker.port}"), "a", None, make_panel(recognizer)
+        )
         for number in range(100):
-            output.write(edgefer.Frame(faces["neutral"], "photo", number, 0, is_photo=True), result)
+            output.write(photo, made_result([made_face()], number / 30))
         broker.start()
         with pytest.raises(edgefer.OutputError, match="did not get 190 events"):
             output.close()
