@@ -15,6 +15,7 @@ from edgefer.edge.models.model import Model
 # Imported on demand, so that numba is loaded only for the models that use it.
 RECOGNIZERS = {
     "bilstm": "sequence.bilstm.model:BiLstmModel",
+    "default": "photo.default:DefaultModel",
     "fusion": "sequence.fusion.model:FusionModel",
     "geometry": "sequence.selected_distances:SelectedDistancesModel",
     "imported": "photo.imported:ImportedModel",

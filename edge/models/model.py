@@ -85,8 +85,8 @@ class _FrameByFrame(Follower):
         return self._model.score_photo(features)
 
 
-def peak_scores(scores: Array, neutral: int | None) -> Array:
-    """The mean of per-frame scores over the least neutral frames."""
+def peak_scores(scores: Array, neutral: int | None, share: float = PEAK_SHARE) -> Array:
+    """The mean of per-frame scores over the least neutral `share` of the frames."""
     if neutral is not None:
-        scores = scores[np.argsort(scores[:, neutral])[: max(round(PEAK_SHARE * len(scores)), 1)]]
+        scores = scores[np.argsort(scores[:, neutral])[: max(round(share * len(scores)), 1)]]
     return np.asarray(scores.mean(axis=0))

@@ -24,6 +24,16 @@ def jittered(
     )
 
 
+def stretched(image: Image, box: CropBox, factor: float) -> tuple[Image, CropBox]:
+    """The picture `factor` times as wide for its height, and a face's aligned box in it."""
+    across, down = max(factor, 1), max(1 / factor, 1)
+    centre = complex((box.centre.real + 0.5) * across - 0.5, (box.centre.imag + 0.5) * down - 0.5)
+    # The landmarks that set the box's size spread a little more across than down.
+    axis = box.axis * (0.56 * across + 0.44 * down)
+    larger = cv2.resize(image, None, fx=across, fy=down, interpolation=cv2.INTER_CUBIC)
+    return larger, CropBox(centre, axis)
+
+
 @cache
 def _noise() -> Array:
     return np.random.default_rng(0).standard_normal((512, 512), np.float32)

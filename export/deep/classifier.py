@@ -1,5 +1,6 @@
 """Training a network to name the expression of one face: `default`, and the `cnn` recipe."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.vectors import softmax
 from edgefer.edge.faces.alignment import CropBox
 from edgefer.edge.faces.crop import crop
-from edgefer.export.deep.augmentation import cover, degrade, jittered
+from edgefer.export.deep.augmentation import cover, degrade, jittered, stretched
 from edgefer.export.deep.loop import DEVICE, as_batch, fit
 
 TEMPERATURE = 2.0
@@ -27,8 +28,8 @@ class TrainingSet:
     Attributes:
         faces: Each a grey picture, and the aligned square in it.
         targets: Each face's distribution over the labels.
-        teacher_logits: For the faces that come first; a teacher has no say on the rest.
-        draw: The positions of a batch's faces.
+        teacher_logits: For the first faces in the list. The rest learn from `targets` alone.
+        draw: Gives the indices of one batch's faces.
     """
 
     faces: Sequence[tuple[Image, CropBox]]
@@ -39,9 +40,11 @@ class TrainingSet:
     may_mirror: bool = True
 
 
-def _as_a_camera_sees(training_set: TrainingSet, index: int, rng: np.random.Generator) -> Image:
-    image, pose = training_set.faces[index]
-    pixels = crop(image, jittered(pose, rng, 0.022, 0.045, 0.06), training_set.size)
+def _augmented(training_set: TrainingSet, index: int, rng: np.random.Generator) -> Image:
+    image, box = training_set.faces[index]
+    if rng.random() < 0.3:  # some video is stored squeezed or stretched
+        image, box = stretched(image, box, math.exp(rng.uniform(-0.3, 0.3)))
+    pixels = crop(image, jittered(box, rng, 0.022, 0.045, 0.06), training_set.size)
     if rng.random() < 0.3:  # large faces are sharper than FER-2013's after resampling
         amount, blurred = rng.uniform(0.3, 1.2), cv2.GaussianBlur(pixels, (3, 3), 0)
         pixels = cv2.addWeighted(pixels, 1 + amount, blurred, -amount, 0)
@@ -66,7 +69,7 @@ def train_classifier(
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         chosen = training_set.draw(rng)
-        pictures = np.stack([_as_a_camera_sees(training_set, index, rng) for index in chosen])
+        pictures = np.stack([_augmented(training_set, index, rng) for index in chosen])
         guesses = network(as_batch(pictures).to(DEVICE)).float().cpu()
         loss = functional.cross_entropy(guesses, targets[chosen])
         if (is_taught := chosen < len(softened)).any():

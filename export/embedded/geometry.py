@@ -1,5 +1,7 @@
 """Training of `geometry`: a linear model on landmark distances in FER-2013 photos."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
@@ -7,7 +9,8 @@ from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.core.labels import EXPRESSIONS, NEUTRAL
 from edgefer.edge.faces.alignment import mirror_landmarks, upright_shape
 from edgefer.export.classical.selection import rank_features
-from edgefer.export.embedded.material import Material
+from edgefer.export.embedded.corpus import VotedFaces
+from edgefer.export.embedded.training_data import LabelledFace
 from edgefer.kernels import all_pairs, pair_distances
 
 KEPT_PAIRS = 400
@@ -21,15 +24,20 @@ PENALTY_C = 0.002
 PRIOR_OFFSETS = {"anger": 0.7, "contempt": -2.5, "fear": 1.0, NEUTRAL: 0.7}
 
 
-def train_geometry(material: Material, landmarks: Points, usable: Array) -> dict[str, Array]:
-    """The arrays of a `GeometryModel`, from the faces that `usable` marks."""
-    # Some faces come again with dlib's points, so the model learns no one landmarker's habits.
-    again = (material.fer_trust > 0.6) & (np.arange(len(usable)) % 3 == 0)
-    shapes = upright_shape(np.concatenate([landmarks[usable], material.fer_landmarks[again]]))
+def train_geometry(
+    fer: VotedFaces, landmarks: Points, usable: Array, taught: Sequence[LabelledFace]
+) -> dict[str, Array]:
+    """The arrays of a `GeometryModel`, from the FER-2013 faces that `usable` marks.
+
+    `taught` holds some of the same faces with the teachers' landmarks. A part of those is added, so
+    that the model does not learn the habits of one landmarker.
+    """
+    again = taught[::2]
+    shapes = upright_shape(np.concatenate([landmarks[usable], [face.landmarks for face in again]]))
     turn = np.tile(np.abs(shapes - mirror_landmarks(shapes)).mean(axis=(1, 2)), 2)
     shapes = np.concatenate([shapes, mirror_landmarks(shapes)])
-    votes = material.fer.blended(ORIGINAL_LABEL_VOTES)
-    votes = np.concatenate([votes[usable], votes[again]] * 2)
+    own_votes = fer.blended(ORIGINAL_LABEL_VOTES)[usable]
+    votes = np.concatenate([own_votes, np.array([face.expression for face in again])] * 2)
     # A face counts toward every label that got a share of its votes.
     rows, labels = np.nonzero(votes > 0.05)
     weights = votes[rows, labels] * np.where(turn[rows] < np.median(turn), 1, TURNED_WEIGHT)

@@ -133,15 +133,14 @@ class FaceCrops:
             angles *= (-1, 1, -1)
             blendshapes = blendshapes[self._mirrored_blendshapes]
         votes = face.expression if is_plain else None
-        # FER-2013's frightened and sad faces often have real hands before them, unlabelled.
-        may_hide_hands = face.expression is not None and covered < 0.2 and votes_upset(face)
+        is_unsure = covered < 0.2 and _may_hide_mouth(face)
         return FaceCrop(
             pixels,
             landmarks,
             trust,
             angles,
             eyes_closed=self._eyes_closed(blendshapes),
-            mouth_covered=math.nan if may_hide_hands else np.interp(covered, (0.25, 0.6), (0, 1)),
+            mouth_covered=math.nan if is_unsure else np.interp(covered, (0.25, 0.6), (0, 1)),
             blurred=blurred,
             blendshapes=blendshapes,
             expression=np.zeros(len(EXPRESSIONS)) if votes is None else votes,
@@ -162,12 +161,13 @@ class FaceCrops:
         return pixels, occlusion.covered_share(alpha, points)
 
 
-def votes_upset(face: LabelledFace) -> bool:
-    """Whether most votes are for an expression in which people put a hand to the mouth."""
-    assert face.expression is not None
+def _may_hide_mouth(face: LabelledFace) -> bool:
+    """FER-2013's frightened, sad and surprised faces often have a real hand before the mouth."""
+    if face.expression is None:
+        return False
     is_upset = EXPRESSIONS[face.expression.argmax()] in ("fear", "sadness", "surprise")
     # An open jaw shows that MediaPipe saw the mouth.
-    return is_upset and np.linalg.norm(face.landmarks[62] - face.landmarks[66]) < 2
+    return is_upset and bool(np.linalg.norm(face.landmarks[62] - face.landmarks[66]) < 2)
 
 
 class AbsentCrops:

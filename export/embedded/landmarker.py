@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edgefer.edge.core.arrays import Array, Image, Points
-from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.edge.core.labels import ACTIONS, EXPRESSIONS
 from edgefer.edge.faces.alignment import LANDMARK_COUNT, mirror_landmarks, tracking_box
 from edgefer.edge.faces.crop import LOG_LEVELS, crop
 from edgefer.edge.faces.interfaces import Detector
@@ -25,11 +25,8 @@ STEPS = 27000
 # Crops of each kind in a batch.
 MARKED, PORTRAITS, FER_FACES, CLOSED_EYES, ABSENT = 15, 32, 22, 4, 23
 OUTPUT_SCALE = 0.05
-MIN_CORRELATION = 0.72
-"""With the teacher, for a blendshape to be shipped. It leaves a margin over the promised 0.7."""
 MIN_SPREAD = 0.05
 """A blendshape whose standard deviation is under this hardly moves in the teacher."""
-NEVER_MOVED = ("_neutral", "noseSneer", "cheekSquint", "cheekPuff", "jawForward", "mouthClose")
 
 
 class LandmarkNetwork(nn.Module):
@@ -138,7 +135,7 @@ def train_landmarker(
 
 
 def action_correlations(network: LandmarkNetwork, data: TrainingData) -> dict[str, float]:
-    """For each blendshape that the teacher moves: Pearson's r with it on the held-out faces."""
+    """For each of `ACTIONS`: Pearson's r with the teacher, on the held-out faces."""
     faces = [face for face in data.held_out if np.isfinite(face.blendshapes).all()]
     with torch.inference_mode():
         own = network(as_batch(plain_crops(faces)))["actions"].sigmoid().numpy()
@@ -146,5 +143,5 @@ def action_correlations(network: LandmarkNetwork, data: TrainingData) -> dict[st
     return {
         name: float(np.corrcoef(own[:, index], taught[:, index])[0, 1])
         for index, name in enumerate(data.blendshape_names)
-        if not name.startswith(NEVER_MOVED) and taught[:, index].std() > MIN_SPREAD
+        if name in ACTIONS
     }

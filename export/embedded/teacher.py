@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgefer.edge.core.arrays import Image
+from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.labels import EXPRESSIONS
 from edgefer.export.classical.sampling import balanced_chances
-from edgefer.export.deep.loop import as_batch, fit
+from edgefer.export.deep.loop import as_batch, fit, mixed_precision, predict
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
 
 BACKBONE = "vit_base_patch16_clip_quickgelu_224.openai"
@@ -43,11 +43,9 @@ class Teacher(nn.Module):
         self.encoder = encoder
 
     def forward(self, faces: Tensor) -> Tensor:
-        """The logits, followed by the features from which they are read."""
         enlarged = functional.interpolate(faces, size=INPUT_SIDE, mode="bicubic")
-        tokens = self.encoder.forward_features(((enlarged - 115) / 68).expand(-1, 3, -1, -1))
-        features = self.encoder.forward_head(tokens, pre_logits=True)
-        return torch.cat([self.encoder.head(features), features], dim=1).float()
+        logits: Tensor = self.encoder(((enlarged - 115) / 68).expand(-1, 3, -1, -1))
+        return logits.float()
 
 
 def _jitter(face: Image, rng: np.random.Generator) -> Image:
@@ -59,7 +57,7 @@ def _jitter(face: Image, rng: np.random.Generator) -> Image:
     return face[:, ::-1] if rng.random() < 0.5 else face
 
 
-def train_teacher(faces: VotedFaces, work: Path) -> Teacher:
+def train_teacher(faces: VotedFaces, work: Path, steps: int = STEPS) -> Teacher:
     torch.manual_seed(0)
     teacher = Teacher()
     targets = faces.distributions
@@ -68,8 +66,7 @@ def train_teacher(faces: VotedFaces, work: Path) -> Teacher:
     def batch_loss(rng: np.random.Generator) -> Tensor:
         chosen = rng.choice(len(targets), BATCH, p=chances)
         images = as_batch(np.stack([_jitter(faces.images[index], rng) for index in chosen]))
-        logits = teacher(images)[:, : len(EXPRESSIONS)]
-        return functional.cross_entropy(logits, torch.from_numpy(targets[chosen]))
+        return functional.cross_entropy(teacher(images), torch.from_numpy(targets[chosen]))
 
     encoder = teacher.encoder
     groups = [
@@ -77,5 +74,13 @@ def train_teacher(faces: VotedFaces, work: Path) -> Teacher:
         {"params": [*encoder.norm.parameters(), *encoder.head.parameters()], "lr": 5e-4},
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    fit(teacher, optimizer, batch_loss, steps=STEPS, checkpoint=work / "teacher.pt")
+    fit(teacher, optimizer, batch_loss, steps=steps, checkpoint=work / "teacher.pt")
     return teacher
+
+
+def teacher_logits(teacher: Teacher, faces: Array, cache: Path) -> Array:
+    """The teacher's answer for each face. It takes minutes, so it is kept in `cache`."""
+    if not cache.exists():
+        with mixed_precision():
+            np.save(cache, predict(teacher, faces, BATCH))
+    return np.asarray(np.load(cache))

@@ -15,18 +15,17 @@ class NetworkModel(PhotoModel):
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         self._network = engine.load(artifact, "expression")
-        self._cut, self._offsets = (
-            FaceCropper(artifact.preprocessing),
-            artifact.arrays["logit_offsets"],
-        )
+        self._cropper = FaceCropper(artifact.preprocessing)
+        self._offsets = artifact.arrays["logit_offsets"]
 
     def encode(self, face: SeenFace) -> Image:
-        return self._cut(face)
+        return self._cropper(face)
 
     def score(self, encoded: Image) -> Array:
-        return self.read(encoded)[0]
+        return softmax(self.read(encoded)[0])
 
     def read(self, pixels: Image) -> tuple[Array, Array]:
-        """The network's scores, and its features."""
-        output, count = self._network(pixels[None]), len(self._offsets)
-        return softmax(output[:count] + self._offsets), output[count:]
+        """The network's logits, and its features."""
+        output = self._network(pixels[None])
+        count = len(self._offsets)
+        return output[:count] + self._offsets, output[count:]

@@ -29,7 +29,8 @@ class PersonalModel(NetworkModel):
         self._inherited = arrays["inherited"]
 
     def score(self, encoded: Image) -> Array:
-        general, features = self.read(encoded)
+        logits, features = self.read(encoded)
+        general = softmax(logits)
         cosines = np.maximum.reduceat(self._references @ features, self._starts)
         cosines /= math.sqrt(features @ features) + 1e-9
         distance = 1 - max(cosines.tolist())

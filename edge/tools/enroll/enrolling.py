@@ -10,7 +10,7 @@ import numpy as np
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.errors import DatasetError
-from edgefer.edge.core.vectors import evenly, unit
+from edgefer.edge.core.vectors import evenly, softmax, unit
 from edgefer.edge.models.photo.network import NetworkModel
 
 log = logging.getLogger(__name__)
@@ -33,11 +33,9 @@ def enrol(model: NetworkModel, faces: Mapping[str, Array], *, only: bool = False
     labels = sorted({*faces, *([] if only else model.labels)})
     references, verdicts = {}, {}
     for label in sorted(faces):
-        scores, features = zip(*map(model.read, evenly(faces[label], MAX_REFERENCES)), strict=True)
-        references[label], verdicts[label] = (
-            unit(np.array(features), axis=1),
-            np.mean(scores, axis=0),
-        )
+        logits, features = zip(*map(model.read, evenly(faces[label], MAX_REFERENCES)), strict=True)
+        references[label] = unit(np.array(features), axis=1)
+        verdicts[label] = softmax(np.array(logits)).mean(axis=0)
     is_enrolled = np.isin(known, list(faces))
     # Against no other label of the person's, one would claim all that looks at all like it.
     is_seen = (np.max(list(verdicts.values()), axis=0) > SEEN_SHARE) & (len(faces) > 1)

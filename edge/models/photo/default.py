@@ -1,0 +1,101 @@
+"""The `default` model: a network that in video learns each face's rest and allows for speech.
+
+A photo cannot tell a frown from a face that rests that way, so the network has to be cautious.
+A camera sees the same face for seconds, and can judge each frame against that face's own rest.
+"""
+
+import math
+
+import numpy as np
+
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.labels import NEUTRAL
+from edgefer.edge.core.vectors import softmax
+from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.models.model import PEAK_SHARE, Follower, peak_scores
+from edgefer.edge.models.photo.network import NetworkModel
+
+# A frame's features are its logits, and then these signals.
+_SIGNALS = ("yaw", "pitch", "speaking")
+_LOGITS = slice(-len(_SIGNALS))
+
+REST_TRUSTED_AFTER_S = 1.0
+REST_TIME_CONSTANT_S = 6.0
+REST_POSE_DEGREES = 25
+"""A rest that was learned with the head this far from its present pose counts for much less."""
+KNOWN_REST_SHIFT = 1.5
+"""Once a face's rest is known, its neutral logit is lowered by this much."""
+MIN_REST_MARGIN = -1.5
+"""A face whose neutral logit trails the highest by more than this is never taken to be at rest."""
+SPEECH_SHIFT = 1.0
+"""Speech moves the face as faint expressions do, so it raises the neutral logit by this much."""
+SPEECH_TIME_CONSTANT_S = 1.0
+
+
+class DefaultModel(NetworkModel):
+    """Its artifact adds `mean_rest`: the logits of an average resting face."""
+
+    def __init__(self, artifact: Artifact, engine: Engine) -> None:
+        super().__init__(artifact, engine)
+        self.mean_rest = artifact.arrays["mean_rest"].astype(float)
+        self.is_neutral = np.equal(self.labels, NEUTRAL).astype(float)
+
+    def describe(self, face: SeenFace) -> Array:
+        logits, _ = self.read(self.encode(face))
+        return np.array([*logits.tolist(), *(face.signals.get(name) or 0.0 for name in _SIGNALS)])
+
+    def score_photo(self, features: Array) -> Array:
+        return softmax(features[_LOGITS])
+
+    def score_clip(self, features: Array, times_s: Array) -> Array:
+        speaking = float(features[:, -1].mean())
+        scores = softmax(features[:, _LOGITS] + speaking * SPEECH_SHIFT * self.is_neutral)
+        # The least neutral frames of speech are only its widest vowels, so all frames count then.
+        share = min(PEAK_SHARE + 2 * speaking, 1)
+        return peak_scores(scores, self.neutral, share)
+
+    def follow(self) -> Follower:
+        return _RestFollower(self)
+
+
+class _RestFollower(Follower):
+    """Keeps a running mean of the features of the frames in which one face rests."""
+
+    def __init__(self, model: DefaultModel) -> None:
+        self._model = model
+        self._neutral = model.labels.index(NEUTRAL)
+        self._happiness = model.labels.index("happiness")
+        self._rest = np.r_[model.mean_rest, np.zeros(len(_SIGNALS))]
+        self._rested_s = 0.0
+        self._time_s: float | None = None
+        self._recent: Array | None = None
+
+    def update(self, features: Array, time_s: float) -> Array:
+        model = self._model
+        elapsed_s = 0.0 if self._time_s is None else min(time_s - self._time_s, 0.5)
+        self._time_s = time_s
+        *own, yaw, pitch, speaking = features.tolist()
+        rest_yaw, rest_pitch, _ = self._rest[_LOGITS.stop :].tolist()
+        turned = math.hypot(yaw - rest_yaw, pitch - rest_pitch) / REST_POSE_DEGREES
+        trust = min(self._rested_s / REST_TRUSTED_AFTER_S, 1) * math.exp(-(turned**2))
+        logits = features[_LOGITS] - trust * (self._rest[_LOGITS] - model.mean_rest)
+        logits[self._neutral] += speaking * SPEECH_SHIFT - (1 - speaking) * trust * KNOWN_REST_SHIFT
+        scores = softmax(logits)
+
+        # A face that arrives with a clear expression, or any smile, may hold it without losing it.
+        margin = own[self._neutral] - max(own)
+        if margin > MIN_REST_MARGIN and own[self._neutral] > own[self._happiness]:
+            self._learn(features, elapsed_s * (1 - trust + trust * scores[self._neutral] ** 2))
+
+        if speaking and self._recent is not None:
+            kept = math.exp(-elapsed_s / (speaking * SPEECH_TIME_CONSTANT_S))
+            scores = scores + kept * (self._recent - scores)
+        self._recent = scores
+        return scores
+
+    def _learn(self, features: Array, weight_s: float) -> None:
+        if weight_s > 0:
+            self._rested_s = min(self._rested_s + weight_s, REST_TIME_CONSTANT_S)
+            self._rest += (features - self._rest) * (weight_s / self._rested_s)
