@@ -31,7 +31,7 @@ from edgefer.export.embedded.training_data import TrainingData, gather
 
 STAGES = ("detector", "landmarker", "default", "geometry", "demo")
 CALIBRATION_SAMPLES = 300
-DETECTOR_MIN_LOGIT = 0.0
+DETECTOR_MIN_LOGIT = -1.5
 MINING_MIN_LOGIT = -2.0
 GEOMETRY_SETTINGS = {"personal_share": 0.3, "change_gain": 1.5}
 
@@ -196,10 +196,9 @@ class Build:
         return max(round(self.effort * count), 1)
 
     def _finder(self) -> FaceFinder:
-        engine = Engine()
         return FaceFinder(
-            EmbeddedDetector(self._load("detector"), engine),
-            EmbeddedLandmarker(self._load("landmarker"), engine),
+            EmbeddedDetector(self._load("detector"), Engine()),
+            EmbeddedLandmarker(self._load("landmarker"), Engine(), mirrors=True),
             max_faces=8,
         )
 

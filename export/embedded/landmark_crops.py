@@ -225,7 +225,8 @@ class _Mistakes:
         for number, scene in enumerate(scenes):
             for turns in (0, 1 + number % 3):
                 found = detector.detect(np.rot90(scene.image, turns).copy(), max(scene.image.shape))
-                boxes = [(box.unturned(turns, scene.image.shape), score) for box, score in found]
+                shape = scene.image.shape
+                boxes = [(box.unturned(turns, shape), odds / (1 + odds)) for box, odds in found]
                 clear = [each for each in boxes if _is_clear(each[0], scene.faces + scene.doubtful)]
                 self._places += [(scene.image, box) for box, _ in clear[:MINED_IN_EACH]]
                 scores += [score * (0.4 if turns else 1) for _, score in clear[:MINED_IN_EACH]]

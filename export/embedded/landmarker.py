@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -15,8 +16,9 @@ from edgefer.edge.faces.alignment import LANDMARK_COUNT, mirror_landmarks, track
 from edgefer.edge.faces.crop import LOG_LEVELS, crop
 from edgefer.edge.faces.interfaces import Detector
 from edgefer.edge.faces.landmarkers.embedded import ANGLE_UNIT_DEGREES, ATTRIBUTES
+from edgefer.export.deep.augmentation import jittered
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
-from edgefer.export.deep.loop import as_batch, fit, muon
+from edgefer.export.deep.loop import as_batch, fit, muon, predict
 from edgefer.export.embedded.landmark_crops import SIZE, AbsentCrops, FaceCrop, FaceCrops
 from edgefer.export.embedded.training_data import LabelledFace, TrainingData
 
@@ -25,6 +27,7 @@ STEPS = 27000
 # Crops of each kind in a batch.
 MARKED, PORTRAITS, FER_FACES, CLOSED_EYES, ABSENT = 15, 32, 22, 4, 23
 OUTPUT_SCALE = 0.05
+REFIT_PENALTY = 0.3
 MIN_SPREAD = 0.05
 """A blendshape whose standard deviation is under this hardly moves in the teacher."""
 
@@ -131,7 +134,24 @@ def train_landmarker(
 
     optimizer = muon(network, rate=3e-3, weight_decay=0.05)
     fit(network, optimizer, batch_loss, steps=steps, checkpoint=work / "landmarker.pt")
+    _refit_to_marked(network, data.marked)
     return network
+
+
+def _refit_to_marked(network: LandmarkNetwork, marked: Sequence[LabelledFace]) -> None:
+    """Take the teachers' bias out of the last layer, by a ridge fit to people's own landmarks."""
+    rng = np.random.default_rng(0)
+    crops, targets = [], []
+    for face in list(marked) * 2:
+        box = jittered(tracking_box(face.landmarks), rng, shift=0.015, zoom=0.03, roll=0.045)
+        pixels, shape = crop(face.image, box, SIZE), box.to_square(face.landmarks)
+        crops += [pixels, cv2.flip(pixels, 1)]
+        targets += [shape.ravel(), mirror_landmarks(shape).ravel()]
+    features = predict(network.trunk, network_input(crops))
+    with torch.no_grad():
+        errors = np.array(targets) - network.heads(torch.from_numpy(features))["landmarks"].numpy()
+        ridge = Ridge(REFIT_PENALTY * len(features) * features.var(), fit_intercept=False)
+        network.landmarks.weight += torch.from_numpy(ridge.fit(features, errors).coef_ / OUTPUT_SCALE)
 
 
 def action_correlations(network: LandmarkNetwork, data: TrainingData) -> dict[str, float]:
