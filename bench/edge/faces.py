@@ -133,12 +133,10 @@ def identities(recognizer, data, sets):
         return {face.id for faces in play(recognizer, frames) for face in faces}
 
     yield "Clips of one speaker with one id", count(len(ids(clip)) == 1 for clip in clips)
-    covered = (
-        [*c[:10], *[np.full_like(c[0], 60)] * FPS, *c[-10:]] for c in (c[:50] for c in clips)
-    )
+    covered = ([*c[:25], *[np.full_like(c[0], 60)] * FPS, *c[25 + FPS :]] for c in clips)
     yield "The same across a second of cover", count(len(ids(clip)) == 1 for clip in covered)
     joined = [
-        clips[a][-5:] + clips[b][:5]
+        clips[a][-5:] + clips[b][:20]
         for a in range(len(clips))
         for b in (a - 7, a - 19)
         if people[a] != people[b]
@@ -226,7 +224,7 @@ def signals(recognizer, data, sets):
         ]
         for n in names
     )
-    held = [mean_speaking(frames + frames[-3:] * 10) for frames in poses]
+    held = [mean_speaking(frames + frames[-1:] * FPS) for frames in poses]
     auc = roc_auc_score([1] * len(speech) + [0] * len(held), speech + held)
     yield (
         "`speaking`: mean in Java-SED, in CK+'s poses, and AUC",

@@ -4,46 +4,72 @@ Both tests compare thumbnails, which are held only while a face is tracked. They
 person is, only that the picture in one place has changed.
 """
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 
 from edgefer.edge.core.arrays import Array, Image, Points
-from edgefer.edge.faces.alignment import aligned_box
+from edgefer.edge.faces.alignment import CropBox, aligned_box
 from edgefer.edge.faces.crop import crop
 
-THUMBNAIL_SIZE = 24
+HEAD_SIZE = 32
+FACE_SIZE = 24
+"""Of a thumbnail that shows the whole head, this many pixels in the middle show the face."""
 TILES = 3
-_TILE = THUMBNAIL_SIZE // TILES
+SENSOR_NOISE_LEVELS = 8
+MIN_NOISE_LEVELS = 2
+"""A large face averages the sensor's noise away, but not the blocks of video compression."""
 SCENE_SAMPLES = 16
 """Along each side of the picture."""
 SCENE_CHANGE_LEVELS = 14
 """The mean change of the samples, in grey levels, that counts as another picture."""
-SENSOR_NOISE_LEVELS = 8
-MIN_NOISE_LEVELS = 2
-"""A large face averages the sensor's noise away, but not the blocks of video compression."""
 
 
-def appearance_of(image: Image, landmarks: Points) -> Array:
-    """The fine detail of the aligned face, as a unit vector for each tile of a grid."""
-    box = aligned_box(landmarks).scaled(1.25)
-    levels = crop(image, box, THUMBNAIL_SIZE).astype(np.float32)
-    # All faces share their broad shading, so only what remains without it tells them apart.
-    detail = levels - cv2.blur(levels, (5, 5))
-    tiles = np.empty((TILES**2, _TILE**2 + 1), np.float32)
-    tiles[:, 1:] = detail.reshape(TILES, _TILE, TILES, _TILE).swapaxes(1, 2).reshape(TILES**2, -1)
-    # This shared value makes two tiles alike when they hold nothing but noise, as in the dark.
-    noise = SENSOR_NOISE_LEVELS * min(1.5 * THUMBNAIL_SIZE / box.side, 1)
-    tiles[:, 0] = _TILE * max(noise, MIN_NOISE_LEVELS)
-    tiles /= np.sqrt(np.einsum("ij,ij->i", tiles, tiles))[:, None]
-    return tiles
+class Appearance:
+    """A thumbnail of an aligned head.
 
-
-def likeness(one: Array, other: Array) -> float:
-    """The correlation of the more alike half of the tiles, up to 1.
-
-    A hand or a new expression changes some of the tiles, and another face changes all.
+    A likeness is the correlation of the more alike half of two thumbnails' tiles, up to 1. A hand
+    or a new expression changes some of the tiles, and another person changes all.
     """
-    best = sorted(np.einsum("ij,ij->i", one, other).tolist())[TILES**2 // 2 :]
+
+    def __init__(self, image: Image, landmarks: Points) -> None:
+        centre, axis = aligned_box(landmarks)
+        box = CropBox(centre - 0.1j * axis, 1.65 * axis)
+        self._head = crop(image, box, HEAD_SIZE).astype(np.float32)
+        noise = SENSOR_NOISE_LEVELS * min(1.5 * HEAD_SIZE / box.side, 1)
+        self._noise = max(noise, MIN_NOISE_LEVELS)
+        margin = (HEAD_SIZE - FACE_SIZE) // 2
+        face = self._head[margin + 2 :, margin:][:FACE_SIZE, :FACE_SIZE]
+        self._face_tiles = self._tiles(face, shading_pixels=5)
+
+    def face_likeness(self, other: "Appearance") -> float:
+        """It is near 1 from one frame to the next, whatever is around the face."""
+        return _likeness(self._face_tiles, other._face_tiles)
+
+    def head_likeness(self, other: "Appearance") -> float:
+        """Hair and outline count too, so it holds up better when the expression has changed."""
+        return _likeness(self._head_tiles, other._head_tiles)
+
+    @cached_property
+    def _head_tiles(self) -> Array:
+        return self._tiles(cv2.resize(self._head, (FACE_SIZE, FACE_SIZE)), shading_pixels=9)
+
+    def _tiles(self, levels: Array, shading_pixels: int) -> Array:
+        """A unit vector for each tile of a grid."""
+        # All faces share their broad shading, so only what remains without it tells them apart.
+        detail = levels - cv2.blur(levels, (shading_pixels, shading_pixels))
+        side = FACE_SIZE // TILES
+        tiles = np.empty((TILES**2, side**2 + 1), np.float32)
+        tiles[:, 1:] = detail.reshape(TILES, side, TILES, side).swapaxes(1, 2).reshape(TILES**2, -1)
+        # This shared value makes two tiles alike when they hold nothing but noise, as in the dark.
+        tiles[:, 0] = side * self._noise
+        tiles /= np.sqrt(np.einsum("ij,ij->i", tiles, tiles))[:, None]
+        return tiles
+
+
+def _likeness(tiles: Array, others: Array) -> float:
+    best = sorted(np.einsum("ij,ij->i", tiles, others).tolist())[TILES**2 // 2 :]
     return float(sum(best) / len(best))
 
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.results import Face, Moment, Result
-from edgefer.edge.faces.tracker import REMEMBER_S
+from edgefer.edge.faces.track import REMEMBER_S
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.source import Source
 

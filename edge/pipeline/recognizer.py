@@ -20,7 +20,8 @@ from edgefer.edge.engines.choice import choose_engine
 from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker
 from edgefer.edge.faces.finder import Sighting
 from edgefer.edge.faces.interfaces import SeenFace
-from edgefer.edge.faces.tracker import Track, Tracker
+from edgefer.edge.faces.track import Track
+from edgefer.edge.faces.tracker import Tracker
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.model import Follower
 from edgefer.edge.pipeline.smoothing import Smoother

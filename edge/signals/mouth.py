@@ -12,8 +12,8 @@ MIN_SWING = 0.006
 """The lips must reverse by this much to end a stroke. The landmarks' own tremor is smaller."""
 MAX_STROKE_S = 0.45
 """A syllable opens or closes the lips faster than this. A smile or a yawn is slower."""
-SPEECH_TIME_CONSTANT_S = 0.6
-SPEAKING_STROKES = (0.9, 2.1)
+SPEECH_TIME_CONSTANT_S = 0.8
+SPEAKING_STROKES = (0.8, 2.0)
 """`speaking` rises from 0 to 1 over this range of recent strokes, older ones counting less."""
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.faces.finder import Sighting
 from edgefer.edge.faces.interfaces import SeenFace
+from edgefer.edge.signals.eyes import eyes_closed
 from edgefer.edge.signals.mouth import Speech, lip_gap, mouth_open
 from edgefer.edge.signals.pose import HeadPose
 from edgefer.edge.signals.quality import Quality
@@ -27,8 +28,7 @@ class FaceObserver:
         gap = lip_gap(sighting.landmarks, sighting.box.side)
         signals = {
             **self._pose.update(sighting.attributes, elapsed_s),
-            # This is never smoothed, because a blink lasts only a few frames.
-            "eyes_closed": sighting.attributes.eyes_closed,
+            "eyes_closed": eyes_closed(sighting.attributes),
             "mouth_open": mouth_open(gap),
             "speaking": None if time_s is None else self._speech.update(gap, elapsed_s),
             "quality": self._quality.update(sighting),

@@ -151,7 +151,9 @@ def _refit_to_marked(network: LandmarkNetwork, marked: Sequence[LabelledFace]) -
     with torch.no_grad():
         errors = np.array(targets) - network.heads(torch.from_numpy(features))["landmarks"].numpy()
         ridge = Ridge(REFIT_PENALTY * len(features) * features.var(), fit_intercept=False)
-        network.landmarks.weight += torch.from_numpy(ridge.fit(features, errors).coef_ / OUTPUT_SCALE)
+        network.landmarks.weight += torch.from_numpy(
+            ridge.fit(features, errors).coef_ / OUTPUT_SCALE
+        )
 
 
 def action_correlations(network: LandmarkNetwork, data: TrainingData) -> dict[str, float]:

@@ -4,7 +4,12 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.core.extras import needs_extra
-from edgefer.edge.faces.detectors.scaling import THIRD_PARTY_ODDS, from_rectangle, search_step, shrink
+from edgefer.edge.faces.detectors.scaling import (
+    THIRD_PARTY_ODDS,
+    from_rectangle,
+    search_step,
+    shrink,
+)
 from edgefer.edge.faces.interfaces import Detection
 
 

@@ -7,7 +7,12 @@ import cv2
 
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.core.errors import ModelError
-from edgefer.edge.faces.detectors.scaling import THIRD_PARTY_ODDS, from_rectangle, search_step, shrink
+from edgefer.edge.faces.detectors.scaling import (
+    THIRD_PARTY_ODDS,
+    from_rectangle,
+    search_step,
+    shrink,
+)
 from edgefer.edge.faces.interfaces import Detection
 
 
@@ -31,4 +36,7 @@ class ViolaJonesDetector:
     def detect(self, image: Image, short_side: int) -> list[Detection]:
         step = search_step(image, short_side)
         boxes = self._cascade.detectMultiScale(shrink(image, step))
-        return [Detection(from_rectangle(box, step, drop=0.11, side=1.15), THIRD_PARTY_ODDS) for box in boxes]
+        return [
+            Detection(from_rectangle(box, step, drop=0.11, side=1.15), THIRD_PARTY_ODDS)
+            for box in boxes
+        ]

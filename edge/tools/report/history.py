@@ -8,7 +8,7 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 
 from edgefer.edge.core.errors import SourceError
-from edgefer.edge.faces.tracker import REMEMBER_S
+from edgefer.edge.faces.track import REMEMBER_S
 from edgefer.edge.tools.report.pacing import with_end_times
 from edgefer.edge.tools.report.reading import FrameLine, Origin, RunFiles
 from edgefer.edge.tools.report.samples import Sampler, Samples

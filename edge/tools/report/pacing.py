@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from statistics import median_low
 
 from edgefer.edge.core.limits import ASSUMED_FPS
-from edgefer.edge.faces.tracker import REMEMBER_S
+from edgefer.edge.faces.track import REMEMBER_S
 from edgefer.edge.tools.report.reading import FrameLine
 
 NEIGHBOURS = 5
