@@ -27,6 +27,7 @@ STEADY_SHIFT = 0.02
 MAX_PASSES = 3
 MIN_SIDE = 14
 SAME_FACE_OFFSET = 0.25
+HEAD_OFFSET = 0.5
 SPARE_CANDIDATES = 32
 """Proposals that are checked beyond `max_faces`, since the landmarker rejects many."""
 
@@ -128,4 +129,8 @@ class FaceFinder:
 
 
 def _is_taken(box: CropBox, taken: Iterable[CropBox]) -> bool:
-    return any(box.offset_to(other) < SAME_FACE_OFFSET for other in taken)
+    """Whether the box is on one of these faces, or on a far larger head's ear or hair."""
+    return any(
+        box.offset_to(other) < (HEAD_OFFSET if box.side < other.side / 2 else SAME_FACE_OFFSET)
+        for other in taken
+    )

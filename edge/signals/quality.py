@@ -15,6 +15,8 @@ TOO_BLURRED = "the face is too blurred"
 TURN_DEGREES = (85, 35)
 SIDE_PIXELS = (10, 36)
 CONTRAST_LEVELS = (0, 3)
+COVER_PROBABILITY = (0.4, 0)
+"""The network learned from drawn hands, and is less sure of real fingers."""
 MIN_FACTOR = 0.5
 REGAIN_FACTOR = 0.6
 """A face that has lost its label needs a little more to regain it, so that it does not flicker."""
@@ -32,7 +34,7 @@ class Quality:
             TOO_DARK: ramp(attributes.contrast, *CONTRAST_LEVELS),
             TURNED_AWAY: ramp(max(abs(attributes.yaw), abs(attributes.pitch)), *TURN_DEGREES),
             TOO_BLURRED: 1 - attributes.blurred,
-            MOUTH_COVERED: 1 - attributes.mouth_covered,
+            MOUTH_COVERED: ramp(attributes.mouth_covered, *COVER_PROBABILITY),
         }
         needed = REGAIN_FACTOR if self.reason else MIN_FACTOR
         self.reason = next((cause for cause, factor in factors.items() if factor < needed), None)
