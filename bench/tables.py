@@ -61,13 +61,17 @@ def on_one_core():
         torch.set_num_threads(1)
 
 
-def command_cost(*arguments, cores=None, **options):
+def command_cost(*arguments, **options):
     """The seconds and the peak MB of one `edgefer` command."""
+    return program_cost("from edgefer.edge.cli.main import main; main()", *arguments, **options)
+
+
+def program_cost(program, *arguments, cores=None, **options):
+    """The seconds and the peak MB of some Python code, in a process of its own."""
     # The system's own figure for a child would count this process's memory too.
     start = (
-        "import atexit; from edgefer.edge.cli.main import main; "
-        "from edgefer.edge.device.board import peak_memory_mb as peak; "
-        "atexit.register(lambda: print(peak())); main()"
+        "import atexit; from edgefer.edge.device.board import peak_memory_mb as peak; "
+        f"atexit.register(lambda: print(peak()))\n{program}"
     )
     pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
     started = time.perf_counter()

@@ -20,12 +20,16 @@ MESH_OUTLINE = (10, 152, 234, 454)
 """The forehead, the chin and both cheeks, among MediaPipe's landmarks."""
 
 
-def edgefer_model(choice):
+def edgefer_model(choice, **options):
     import edgefer
 
     model, _, precision = choice.partition(" ")
-    recognizer = edgefer.Recognizer(model, threads=1, precision=precision or None)
+    recognizer = edgefer.Recognizer(model, threads=1, precision=precision or None, **options)
     return lambda frame, time_s: len(recognizer.process(frame, time_s).faces)
+
+
+def edgefer_with_actions(choice):
+    return edgefer_model(choice, actions=True)
 
 
 def mini_xception():

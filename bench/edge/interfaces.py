@@ -6,6 +6,7 @@ The inputs are made from one video of a face, and kept in FOLDER. It needs FFmpe
 import argparse
 import itertools
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -17,12 +18,20 @@ import cv2
 import numpy as np
 
 import edgefer
-from bench.tables import command_cost, print_table
-from edgefer.edge.core.labels import EXPRESSIONS
+from bench.tables import command_cost, print_table, program_cost
+from edgefer.edge.core.labels import EXPRESSIONS, SIGNALS
 from edgefer.export.recipes.registry import RECIPES
 
 SIZES = {"240p": (426, 240), "480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 ONE_CORE = [max(os.sched_getaffinity(0))]
+# The preview plays a file at its own speed. Arrays from a generator are not held back.
+RUN_ON_ARRAYS = """
+import sys, edgefer
+arrays = (frame.image for frame in edgefer.frames(sys.argv[1]))
+preview = {"preview": True, "preview_address": "127.0.0.1:0"} if sys.argv[2:] else {}
+for _ in edgefer.run(arrays, fps=30, **preview):
+    pass
+"""
 
 
 class Inputs:
@@ -67,18 +76,29 @@ class Inputs:
         rng = np.random.default_rng(0)
         if not path.exists():
             scores = dict(zip(EXPRESSIONS, rng.dirichlet(np.ones(8)).round(4), strict=True))
-            face = {"box": [246, 176, 150, 152], "confidence": 0.9312}
+            face = {"box": [246, 176, 150, 152], "confidence": 0.9312, "scores": scores}
             labels = [0] * 10
             with path.open("w") as file:
                 for frame in range(108_000):
                     labels = np.where(rng.random(10) < 0.01, rng.integers(8, size=10), labels)
+                    signals = drifting_signals(frame / 30)
                     faces = [
-                        {"id": n + 1, **face, "label": EXPRESSIONS[label], "scores": scores}
+                        {"id": n + 1, **face, "label": EXPRESSIONS[label], "signals": signals}
                         for n, label in enumerate(labels)
                     ]
                     moment = {"source": "hour.mp4", "frame": frame, "time_s": round(frame / 30, 4)}
                     print(json.dumps({**moment, "latency_ms": 3.1, "faces": faces}), file=file)
         return path
+
+
+def drifting_signals(time_s):
+    """Each signal swings through its usual range at a pace of its own."""
+    signals = {}
+    for number, name in enumerate(SIGNALS, 1):
+        wave = math.sin(time_s / number)
+        is_angle = name in ("yaw", "pitch", "roll")
+        signals[name] = round(30 * wave if is_angle else 0.5 + wave / 2, 4)
+    return signals
 
 
 def seconds(work, *arguments):
@@ -159,18 +179,13 @@ def commands(inputs, _):
         "with `--jsonl --landmarks`": ["run", clip, "--jsonl", out, "--landmarks"],
         "with `--csv --landmarks`": ["run", clip, "--csv", out, "--landmarks"],
         "with `--save`": ["run", clip, "--save", f"{out}.mp4"],
-        "with `--preview`, unwatched": [
-            "run",
-            clip,
-            "--preview",
-            "--preview-address",
-            "127.0.0.1:0",
-        ],
         "`classify`, the same clip": ["classify", clip],
         "`classify`, 1 hour at 240p": ["classify", inputs.clip("240p", 3600)],
         "`report`, 1 hour of 10 faces": ["report", inputs.run_file(), "-o", f"{out}.html"],
     }
     rows = {name: command_cost(*arguments) for name, arguments in calls.items()}
+    rows["`edgefer.run` on that clip's arrays"] = program_cost(RUN_ON_ARRAYS, clip)
+    rows["with `preview=True`, unwatched"] = program_cost(RUN_ON_ARRAYS, clip, "preview")
     own_cache = os.environ | {"XDG_CACHE_HOME": str(cache), "NUMBA_CACHE_DIR": str(cache)}
     for model in ("default", "geometry"):
         shutil.rmtree(cache, ignore_errors=True)

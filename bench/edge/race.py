@@ -35,6 +35,7 @@ def main():
     contenders = {
         "edgefer default": (sys.executable, "edgefer_model", "default"),
         "edgefer default, float": (sys.executable, "edgefer_model", "default float"),
+        "edgefer default, with actions": (sys.executable, "edgefer_with_actions", "default"),
         "edgefer geometry": (sys.executable, "edgefer_model", "geometry"),
         "MediaPipe FaceMesh + mini-Xception": (given.mediapipe, "facemesh_xception", ""),
         "MediaPipe Face Landmarker + mini-Xception": (
