@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import sys
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,7 +33,7 @@ def choose_engine(
     threads: int | None = None,
     config: Path | None = None,
 ) -> Engine:
-    """What is not given comes from `bench --tune`, then from the board's profile.
+    """The engine to use. What is not given comes from `bench --tune`, or the board's profile.
 
     Unless an engine is named, LiteRT takes over where onnxruntime cannot start.
     """
@@ -59,7 +60,7 @@ def choose_engine(
 
 
 def probe(name: str) -> str | None:
-    """Why an engine does not work, or None. A broken one kills its process, so it gets its own."""
+    """Why an engine does not work, or None. It is tried in a child process, since it may crash."""
     try:
         call_in_child(f"{__name__}:_run_once", timeout_s=PROBE_TIMEOUT_S, name=name)
     except EdgeferError as error:
@@ -72,10 +73,16 @@ def _run_once(name: str) -> None:
 
 
 def _onnx_problem() -> str | None:
-    """A probe is slow, so its success is remembered until the library or the board changes."""
+    """Why onnxruntime cannot start, or None.
+
+    A probe is slow, so its success is remembered until the library or the board changes.
+    """
     library = find_spec("onnxruntime")
     if library is None or library.origin is None:
         return "it is not installed"
+    # In a frozen program `sys.executable` is the program itself, so a probe would start it again.
+    if getattr(sys, "frozen", False):
+        return None
     cores = board.system_file("sys/devices/system/cpu/online")
     environment = ascii(
         (library.origin, Path(library.origin).stat().st_mtime_ns, board.board_name(), cores)

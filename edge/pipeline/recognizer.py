@@ -1,7 +1,6 @@
 """The pipeline for one stream of frames: track, read signals, score, smooth."""
 
 import logging
-import math
 import os
 import time
 from dataclasses import dataclass, field, replace
@@ -11,9 +10,8 @@ from typing import Any
 
 from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.core.arrays import Array, Image
-from edgefer.edge.core.errors import UsageError
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.core.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
+from edgefer.edge.core.limits import DEFAULT_MAX_FACES
 from edgefer.edge.core.results import Face, Moment, Result, Stretch
 from edgefer.edge.core.version import VERSION
 from edgefer.edge.engines.choice import choose_engine
@@ -23,7 +21,8 @@ from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.track import Track
 from edgefer.edge.faces.tracker import Tracker
 from edgefer.edge.models.loading import load_model
-from edgefer.edge.models.model import Follower
+from edgefer.edge.models.model import Follower, Model
+from edgefer.edge.pipeline.clock import FrameClock
 from edgefer.edge.pipeline.smoothing import Smoother
 from edgefer.edge.signals.actions import actions_of
 from edgefer.edge.signals.observer import FaceObserver
@@ -142,14 +141,20 @@ class Recognizer:
         """Forget all faces, before another video; ids start from 1 again."""
         self._tracker = Tracker(self.finder)
         self._states: dict[int, _FaceState] = {}
-        self._frame_count = 0
-        self._time_s = 0.0
-        self._clock_s = time.perf_counter()
+        self._clock = FrameClock()
 
     def interrupt(self) -> None:
         """Forget all faces after an outage of the source; ids go on counting."""
         self._tracker.forget_faces()
         self._states = {}
+
+    def use_model(self, model: Model) -> None:
+        """Go on with another loaded model. The faces are forgotten, as after an outage."""
+        if model is not self.model:
+            self.model = model
+            self.interrupt()
+            # The cached `made_by` describes the model before.
+            vars(self).pop("made_by", None)
 
     def pixels_of(self, frame: Frame) -> Image:
         """The frame in grey, unless the model or the landmarker reads colour."""
@@ -165,10 +170,12 @@ class Recognizer:
         """
         started = time.perf_counter()
         if not isinstance(frame, Frame):
-            frame = Frame(frame, number=self._frame_count)
+            frame = Frame(frame, number=self._clock.frame_count)
         if frame.is_photo:
             return self.process_photo(frame)
-        time_s = self._advance_clock(frame, time_s, started)
+        if time_s is None and frame.is_timed:
+            time_s = frame.time_s
+        time_s = self._clock.advance(time_s, arrival_s=started)
         image = self.pixels_of(frame)
         faces = [
             self._follow(track, image, time_s) for track in self._tracker.update(image, time_s)
@@ -195,19 +202,6 @@ class Recognizer:
             faces.append(self._face(number, sighting, seen, scores))
         moment = Moment.of(frame if frame.is_timed else frame.retimed(0.0))
         return Result(faces, 1000 * (time.perf_counter() - started), moment)
-
-    def _advance_clock(self, frame: Frame, time_s: float | None, now_s: float) -> float:
-        if time_s is None and frame.is_timed:
-            time_s = frame.time_s
-        if time_s is None:
-            step_s = max(now_s - self._clock_s, 1 / ASSUMED_FPS)
-            time_s = self._time_s + step_s if self._frame_count else 0.0
-        elif not math.isfinite(time_s):
-            raise UsageError(f"time_s must be a finite number of seconds, not {time_s}")
-        self._time_s = time_s
-        self._clock_s = now_s
-        self._frame_count += 1
-        return time_s
 
     def _follow(self, track: Track, image: Image, time_s: float) -> Face:
         state = self._states.get(track.id)

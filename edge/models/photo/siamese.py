@@ -36,11 +36,13 @@ class SiameseModel(PhotoModel):
         self._head = arrays["weights"][owners], arrays["bias"][owners]
         self._thresholds = arrays["thresholds"][owners]
         membership = np.equal.outer(np.arange(len(self.labels)), owners)
+        if not membership.any(axis=1).all():
+            raise ValueError("each label needs a reference")
         self._mean_by_label = membership / membership.sum(axis=1, keepdims=True)
         most_references = np.bincount(owners).max()
         # Similarity breaks ties between labels, and is scaled never to outweigh one match.
         self._tie_break = 0.5 / most_references**2
-        # Additive smoothing, worth one match in all: a lone match must not read as certainty.
+        # Additive smoothing spreads one match over the labels, so a lone match is no certainty.
         self._smoothing = 1 / (most_references * len(self.labels))
 
     def encode(self, face: SeenFace) -> Array:

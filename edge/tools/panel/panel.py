@@ -95,11 +95,11 @@ class Panel:
 
     @property
     def interrupts_faces(self) -> bool:
-        """Whether a change is waiting after which no face can be followed on."""
+        """Whether a change is waiting that will end the faces' tracks."""
         return self._would_interrupt(self._wanted)
 
     def apply_changes(self) -> bool:
-        """For the frame loop, between two frames. Returns whether the faces were forgotten."""
+        """The frame loop calls this between frames. Returns whether the faces were forgotten."""
         if (wanted := self._wanted) is self._applied:
             return False
         if interrupts := self._would_interrupt(wanted):
@@ -108,7 +108,7 @@ class Panel:
         return interrupts
 
     def wait_while_paused(self) -> None:
-        """For the frame loop, while the camera is off."""
+        """Block the frame loop until the pause ends. Other changes are still applied."""
         self.apply_changes()
         if not self.is_paused:
             return
@@ -121,8 +121,8 @@ class Panel:
         self.monitor.set_paused(False)
 
     def restore_model(self) -> None:
-        """For the end of the run, since the recognizer may be a program's own."""
-        self._use_model(self._given_model)
+        """Give the recognizer its first model back, since a program may go on using it."""
+        self.recognizer.use_model(self._given_model)
 
     @property
     def commands(self) -> Mapping[str, Callable[..., None]]:
@@ -236,14 +236,7 @@ class Panel:
             wanted.setup.paused or (wanted.view, wanted.model) != (applied.view, applied.model)
         )
 
-    def _use_model(self, model: Model) -> None:
-        if model is not self.recognizer.model:
-            self.recognizer.model = model
-            self.recognizer.interrupt()
-            # The recognizer has cached what it says about its model.
-            vars(self.recognizer).pop("made_by", None)
-
     def _apply(self, prepared: _Prepared) -> None:
-        self._use_model(prepared.model)
+        self.recognizer.use_model(prepared.model)
         self.triggers.use(prepared.rules, self.recognizer)
         self._applied = prepared

@@ -8,6 +8,7 @@ from support import assert_one_line, cli, play
 
 import edgefer
 from edgefer.edge.device import profiles
+from edgefer.edge.engines import choice
 
 
 @pytest.mark.parametrize("precision", ["float", "int8"])
@@ -87,3 +88,11 @@ def test_tuning_from_another_board_is_ignored(monkeypatch, caplog):
     monkeypatch.setattr(profiles.board, "board_name", lambda: "Raspberry Pi 3 Model B")
     assert edgefer.Recognizer().engine.name == "onnx"
     assert "another board" in caplog.text
+
+
+def test_a_frozen_program_is_not_started_again_to_probe_onnxruntime(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(choice, "probe", lambda _: "it crashed")
+    assert choice.choose_engine().name == "litert"
+    monkeypatch.setattr("sys.frozen", True, raising=False)
+    assert choice.choose_engine().name == "onnx"
