@@ -17,6 +17,8 @@ class Experiment:
         self.preparation = Preparation(self.recipe, data, DataSettings.parse(assignments), [])
         self.dataset = self.preparation.dataset
         self.split = make_split(self.dataset, split_kind, SplitSettings.parse(assignments))
-        outcome = cross_validate(self.recipe, self.settings, self.preparation, self.split)
+        outcome = cross_validate(
+            self.recipe, self.settings, self.preparation, self.split, live=False
+        )
         self.artifact = outcome.artifact
-        self.report = outcome.report(recipe_name, self.dataset, {})
+        self.report = outcome.report(recipe_name, self.preparation, {})

@@ -3,10 +3,7 @@
 import argparse
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from bench.export.experiment import Experiment
 from bench.tables import print_table, with_interval
@@ -33,10 +30,12 @@ def default_cell(data, part):
     """FER-2013 has no contempt, so that score is left out."""
     model = evaluation.trained_model("default")
     preparation = Preparation(model, data, DataSettings(part=part), [])
-    outcome = evaluation.score_model(model, preparation, range(len(preparation.dataset.samples)))
-    allowed = np.not_equal(model.labels, "contempt")
-    guesses = [model.labels[(e.features[0] * allowed).argmax()] for e in outcome.examples]
-    return with_interval(replace(outcome, guesses=guesses).report("", preparation.dataset, {}))
+    outcome = evaluation.score_model(
+        model, preparation, range(len(preparation.dataset.samples)), live=False
+    )
+    for prediction in outcome.predictions:
+        prediction.scores.pop("contempt", None)
+    return with_interval(outcome.report("", preparation, {}))
 
 
 def main():

@@ -12,7 +12,6 @@ from scipy.stats import binomtest
 
 from edgefer.edge.core.errors import DatasetError, EdgeferError, UsageError
 from edgefer.edge.models.model import Model
-from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.evaluation.costs import costs
 from edgefer.export.evaluation.evaluate import (
     Outcome,
@@ -21,6 +20,7 @@ from edgefer.export.evaluation.evaluate import (
     score_model,
     trained_model,
 )
+from edgefer.export.evaluation.live import LiveSettings
 from edgefer.export.evaluation.splits import Split, make_split
 from edgefer.export.features.preparation import Preparation
 from edgefer.export.recipes.recipe import Recipe
@@ -35,8 +35,11 @@ from edgefer.export.settings import (
 
 log = logging.getLogger(__name__)
 
-_ROW_KEYS = ("accuracy", "accuracy_interval", "mean_recall", "per_class", "notes")
-_COMMON_KEYS = {*SplitSettings.parsers(), *DataSettings.parsers()}
+_ROW_KEYS = (
+    "accuracy", "accuracy_interval", "live_accuracy", "live_accuracy_interval", "live_agreement",
+    "mean_recall", "per_class", "per_subject", "notes",
+)  # fmt: skip
+_COMMON_KEYS = {*SplitSettings.parsers(), *DataSettings.parsers(), *LiveSettings.parsers()}
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,12 @@ def compare(
     entries, skipped = _entries(names, assignments)
     data_settings = DataSettings.parse(assignments)
     split_settings = SplitSettings.parse(assignments)
+    live = LiveSettings.parse(assignments).live
     recipes = [entry.candidate for entry in entries if isinstance(entry.candidate, Recipe)]
     # A dataset's landmark files may cover other samples than its pictures do.
     allow_files = len(recipes) == len(entries) and not any(r.reads_pixels for r in recipes)
-    dataset = Preparation(None, data, data_settings, exclude, allow_files=allow_files).dataset
+    common = Preparation(None, data, data_settings, exclude, allow_files=allow_files)
+    dataset = common.dataset
     dataset.check_classes()
     if recipes or split or split_settings.test or split_settings.holdout:
         folds = make_split(dataset, split, split_settings)
@@ -74,11 +79,13 @@ def compare(
                 entry.candidate, data, data_settings, exclude, allow_files=allow_files
             )
             if isinstance(entry.candidate, Model):
-                outcome = score_model(entry.candidate, preparation, folds.tested)
+                outcome = score_model(entry.candidate, preparation, folds.tested, live=live)
                 outcome.notes.append("Scored as it is, which flatters it if it learned from these.")
             else:
-                outcome = cross_validate(entry.candidate, entry.settings, preparation, folds)
-            outcomes[entry.name] = _row(entry.name, outcome, dataset, data_settings)
+                outcome = cross_validate(
+                    entry.candidate, entry.settings, preparation, folds, live=live
+                )
+            outcomes[entry.name] = _row(entry.name, outcome, common, data_settings)
         except EdgeferError as error:
             log.warning("skipped %s: %s", entry.name, error)
             skipped[entry.name] = str(error)
@@ -87,7 +94,7 @@ def compare(
     ranked = sorted(outcomes.values(), key=lambda pair: -pair[0]["accuracy"])
     p_values = paired_tests([is_right for _, is_right in ranked])
     return {
-        "data": dataset.layout,
+        "data": common.name,
         "samples": len(folds.tested),
         **folds.protocol,
         "best": ranked[0][0]["name"],
@@ -111,14 +118,13 @@ def paired_tests(is_right: Sequence[Sequence[bool]]) -> list[float | None]:
 
 
 def _row(
-    name: str, outcome: Outcome, dataset: Dataset, settings: DataSettings
+    name: str, outcome: Outcome, preparation: Preparation, settings: DataSettings
 ) -> tuple[dict[str, Any], list[bool]]:
     """A row of the comparison, and for each tested sample whether the guess was right."""
-    report = outcome.report(name, dataset, {})
+    report = outcome.report(name, preparation, {})
     row = {"name": name, **{key: report[key] for key in _ROW_KEYS}}
     row |= {"unusable": len(report["unusable"]), **costs(outcome.artifact, settings)}
-    pairs = zip(outcome.examples, outcome.guesses, strict=True)
-    return row, [example.sample.label == guess for example, guess in pairs]
+    return row, [prediction.guess == prediction.truth for prediction in outcome.predictions]
 
 
 def _entries(

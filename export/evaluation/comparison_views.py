@@ -5,7 +5,7 @@ from typing import Any
 
 from edgefer.edge.core.text import printable
 from edgefer.edge.outputs.tables import plain_table
-from edgefer.export.evaluation.views import figure_for, print_page, protocol
+from edgefer.export.evaluation.views import LIVE_NOTE, figure_for, print_page, protocol
 
 SIGNIFICANT = 0.05
 
@@ -13,7 +13,9 @@ SIGNIFICANT = 0.05
 def print_comparison(report: dict[str, Any]) -> None:
     rows = report["results"]
     labels = list(rows[0]["per_class"])
-    titles = ["accuracy", "95% interval", "p", "mean recall", *labels, "ms", "KB", "parameters"]
+    has_live = rows[0]["live_accuracy"] is not None
+    titles = ["accuracy", "95% interval", "p", *["live"] * has_live, "mean recall"]
+    titles += [*labels, "ms", "KB", "parameters"]
     table = plain_table("", titles)
     for row in rows:
         low, high = row["accuracy_interval"]
@@ -23,6 +25,7 @@ def print_comparison(report: dict[str, Any]) -> None:
             f"{row['accuracy']:.1%}",
             f"{low:.0%} to {high:.0%}",
             _p_value_cell(row["p_value"]),
+            *([f"{row['live_accuracy']:.1%}"] if has_live else []),
             *(f"{recall:.0%}" for recall in recalls),
             f"{row['latency_ms']:.2f}",
             f"{row['bytes'] / 1000:,.0f}",
@@ -31,6 +34,7 @@ def print_comparison(report: dict[str, Any]) -> None:
     notes = [
         "Under each label is its recall. ms is all work for a frame, on one core of this machine.",
         f"p is McNemar's test against the best; * marks a gap significant at {SIGNIFICANT}.",
+        *[LIVE_NOTE] * has_live,
         *report["notes"],
         *(f"{row['name']}: {note}" for row in rows for note in row["notes"]),
         *(f"Skipped {name}: {reason}" for name, reason in report["skipped"].items()),
@@ -54,7 +58,12 @@ def save_comparison_picture(report: dict[str, Any], path: Path) -> None:
             errors = [[max(accuracy - 100 * low, 0)], [max(100 * high - accuracy, 0)]]
             # matplotlib leaves a label that starts with an underscore out of the legend.
             name, marker = f" {printable(row['name'])}", "osD^v"[number % 5]
-            axes.errorbar(row["latency_ms"], accuracy, errors, fmt=marker, capsize=3, label=name)
+            latency_ms = row["latency_ms"]
+            bar = axes.errorbar(latency_ms, accuracy, errors, fmt=marker, capsize=3, label=name)
+            if row["live_accuracy"] is not None:
+                live = 100 * row["live_accuracy"]
+                axes.plot(latency_ms, live, marker, ms=10, mfc="none", color=bar[0].get_color())
+                axes.set_title("A hollow marker is the live accuracy.", fontsize=9)
         times_ms = [row["latency_ms"] for row in report["results"]]
         if max(times_ms) > 20 * min(times_ms):
             axes.set_xscale("log")

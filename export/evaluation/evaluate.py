@@ -13,8 +13,9 @@ from edgefer.edge.engines.choice import choose_engine
 from edgefer.edge.faces.choices import check_landmarker
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.model import Model
-from edgefer.export.datasets.dataset import Dataset
+from edgefer.export.evaluation.live import LiveSettings, with_live_guesses
 from edgefer.export.evaluation.metrics import summarize
+from edgefer.export.evaluation.predictions import Prediction, by_subject, live_figures
 from edgefer.export.evaluation.splits import Split, embedded_notes, make_split
 from edgefer.export.features.extraction import Example
 from edgefer.export.features.preparation import Preparation
@@ -28,24 +29,29 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outcome:
-    """The tested examples and their guesses. For a recipe, `artifact` is the first fold's."""
+    """A prediction for each tested sample. For a recipe, `artifact` is the first fold's."""
 
-    examples: list[Example]
-    guesses: list[str | None]
+    predictions: list[Prediction]
     artifact: Artifact
     notes: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)
 
-    def report(self, name: str, dataset: Dataset, protocol: dict[str, Any]) -> dict[str, Any]:
+    def report(
+        self, name: str, preparation: Preparation, protocol: dict[str, Any]
+    ) -> dict[str, Any]:
+        predictions = self.predictions
         return {
             "evaluated": name,
-            "data": dataset.layout,
-            **summarize([example.sample.label for example in self.examples], self.guesses),
+            "data": preparation.name,
+            **summarize([p.truth for p in predictions], [p.guess for p in predictions]),
+            **live_figures(predictions),
             **self.figures,
             **protocol,
             "notes": protocol.get("notes", []) + self.notes,
-            "unusable": [example.problem for example in self.examples if example.problem],
-            "left_out": len(dataset.left_out),
+            "unusable": [p.example.problem for p in predictions if p.example.problem],
+            "left_out": len(preparation.dataset.left_out),
+            "per_subject": by_subject(predictions),
+            "predictions": [prediction.to_dict() for prediction in predictions],
         }
 
 
@@ -63,24 +69,25 @@ def evaluate(
     exclude: Sequence[str] = (),
 ) -> dict[str, Any]:
     """The report for a recipe or a model. A sample without a usable face counts as a miss."""
+    live = LiveSettings.parse(assignments).live
     if is_recipe(what):
         recipe = find_recipe(what)
-        refuse_unknown(assignments, recipe.settings_type, SplitSettings, DataSettings)
+        refuse_unknown(assignments, recipe.settings_type, SplitSettings, DataSettings, LiveSettings)
         settings = recipe.settings_type.parse(assignments)
         preparation = Preparation(recipe, data, DataSettings.parse(assignments), exclude)
         preparation.dataset.check_classes()
         folds = make_split(preparation.dataset, split, SplitSettings.parse(assignments))
-        outcome = cross_validate(recipe, settings, preparation, folds)
-        return outcome.report(what, preparation.dataset, folds.protocol)
+        outcome = cross_validate(recipe, settings, preparation, folds, live=live)
+        return outcome.report(what, preparation, folds.protocol)
     if split:
         raise UsageError(
             "--split is for recipes", hint=f"{what} is trained already, and is scored on all"
         )
-    refuse_unknown(assignments, DataSettings)
+    refuse_unknown(assignments, DataSettings, LiveSettings)
     model = trained_model(what)
     preparation = Preparation(model, data, DataSettings.parse(assignments), exclude)
-    outcome = score_model(model, preparation, range(len(preparation.dataset.samples)))
-    return outcome.report(what, preparation.dataset, {"split": "none"})
+    outcome = score_model(model, preparation, range(len(preparation.dataset.samples)), live=live)
+    return outcome.report(what, preparation, {"split": "none"})
 
 
 def trained_model(name: str) -> Model:
@@ -88,7 +95,9 @@ def trained_model(name: str) -> Model:
     return load_model(load_artifact(name), choose_engine(threads=1))
 
 
-def score_model(model: Model, preparation: Preparation, tested: Sequence[int]) -> Outcome:
+def score_model(
+    model: Model, preparation: Preparation, tested: Sequence[int], *, live: bool
+) -> Outcome:
     artifact = model.artifact
     dataset = preparation.dataset
     notes = []
@@ -105,19 +114,28 @@ def score_model(model: Model, preparation: Preparation, tested: Sequence[int]) -
         notes.append(f"All of {', '.join(parts)} are scored; --set part=NAME chooses one.")
     notes += embedded_notes(dataset, tested)
     examples = list(preparation.examples(model if model.reads_pixels else None, tested).values())
-    guesses = _guesses(lambda e: model.score_summary(e.features, e.times_s), artifact, examples)
-    return Outcome(examples, guesses, artifact, notes)
+    predictions = _predictions(
+        lambda example: model.score_summary(example.features, example.times_s), artifact, examples
+    )
+    if live:
+        predictions = with_live_guesses(predictions, artifact, *preparation.front_end)
+    return Outcome(predictions, artifact, notes)
 
 
 def cross_validate(
-    recipe: Recipe[Any], settings: RecipeSettings, preparation: Preparation, split: Split
+    recipe: Recipe[Any],
+    settings: RecipeSettings,
+    preparation: Preparation,
+    split: Split,
+    *,
+    live: bool,
 ) -> Outcome:
     encoder = recipe.encoder(settings)
     examples = preparation.examples(encoder, sorted({*split.folds[0][0], *split.tested}))
     usable_labels = {example.sample.label for example in examples.values() if not example.problem}
     if lost := {example.sample.label for example in examples.values()} - usable_labels:
         log.warning("no sample of %s is usable; mend or --exclude it", ", ".join(sorted(lost)))
-    guessed: dict[int, str | None] = {}
+    predictions: dict[int, Prediction] = {}
     first: list[Artifact] = []
 
     def run_fold(fold: tuple[list[int], list[int]]) -> dict[str, Array]:
@@ -129,9 +147,10 @@ def cross_validate(
         artifact = recipe.fit(usable, settings, encoder)
         artifact = replace(artifact, landmarker=preparation.landmarker_kind)
         tested = [examples[index] for index in fold[1]]
-        guessed.update(
-            zip(fold[1], _guesses(recipe.scorer(artifact), artifact, tested), strict=True)
-        )
+        predicted = _predictions(recipe.scorer(artifact), artifact, tested)
+        if live:
+            predicted = with_live_guesses(predicted, artifact, *preparation.front_end)
+        predictions.update(zip(fold[1], predicted, strict=True))
         if fold is split.folds[0]:
             first.append(artifact)
         return recipe.counts(artifact, [example for example in tested if not example.problem])
@@ -140,14 +159,16 @@ def cross_validate(
         counts = list(map(run_fold, split.folds))
     else:
         counts = in_parallel(run_fold, split.folds, "Folds")
-    return Outcome(
-        [examples[index] for index in split.tested],
-        [guessed[index] for index in split.tested],
-        first[0],
-        figures=recipe.figures(counts),
-    )
+    in_order = [predictions[index] for index in split.tested]
+    return Outcome(in_order, first[0], figures=recipe.figures(counts))
 
 
-def _guesses(score: Scorer, artifact: Artifact, examples: Sequence[Example]) -> list[str | None]:
-    scored = (None if example.problem else score(example) for example in examples)
-    return [None if scores is None else artifact.labels[scores.argmax()] for scores in scored]
+def _predictions(
+    score: Scorer, artifact: Artifact, examples: Sequence[Example]
+) -> list[Prediction]:
+    predictions = []
+    for example in examples:
+        scores = None if example.problem else score(example)
+        named = {} if scores is None else dict(zip(artifact.labels, scores.tolist(), strict=True))
+        predictions.append(Prediction(example, named))
+    return predictions

@@ -36,9 +36,7 @@ def summarize(truths: Sequence[str], guesses: Sequence[str | None]) -> dict[str,
         }
     return {
         "accuracy": right / total,
-        "accuracy_interval": list(
-            map(float, binomtest(right, total).proportion_ci(method="wilson"))
-        ),
+        "accuracy_interval": wilson_interval(right, total),
         "mean_recall": float(np.mean([figures["recall"] for figures in per_class.values()])),
         "samples": total,
         "per_class": per_class,
@@ -46,6 +44,11 @@ def summarize(truths: Sequence[str], guesses: Sequence[str | None]) -> dict[str,
         "guessed_labels": columns,
         "confusion": confusion.tolist(),
     }
+
+
+def wilson_interval(right: int, total: int) -> list[float]:
+    """The 95% interval of an accuracy."""
+    return list(map(float, binomtest(right, total).proportion_ci(method="wilson")))
 
 
 def _ratio(part: float, whole: float) -> float:

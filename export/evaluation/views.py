@@ -14,6 +14,8 @@ from edgefer.edge.core.files import write_atomically
 from edgefer.edge.core.text import printable
 from edgefer.edge.outputs.tables import plain_table
 
+LIVE_NOTE = "Live accuracy counts the label that `run` shows most in a clip's second half."
+
 
 def protocol(report: dict[str, Any]) -> str:
     count = "one hold-out" if report.get("folds") == 1 else f"{report.get('folds')} folds"
@@ -30,6 +32,19 @@ def headline(report: dict[str, Any]) -> str:
     )
 
 
+def _live_headline(report: dict[str, Any]) -> list[str]:
+    """One line, or none if no clip was played."""
+    if report["live_accuracy"] is None:
+        return []
+    low, high = report["live_accuracy_interval"]
+    return [f"live accuracy {report['live_accuracy']:.1%} (95% interval {low:.1%} to {high:.1%})"]
+
+
+def _heading(report: dict[str, Any]) -> list[str]:
+    title = f"{report['evaluated']} on {protocol(report)}"
+    return [title, headline(report), *_live_headline(report)]
+
+
 def print_report(report: dict[str, Any]) -> None:
     tables = [_figures("", report["per_class"])]
     if report.get("pairs"):
@@ -39,7 +54,9 @@ def print_report(report: dict[str, Any]) -> None:
         confusion.add_row(printable(label), *(str(count or "·") for count in counts))
     unusable = len(report["unusable"])
     notes = [f"{unusable} unusable samples count as misses."] * bool(unusable) + report["notes"]
-    print_page([f"{report['evaluated']} on {protocol(report)}", headline(report)], tables, notes)
+    if report["live_accuracy"] is not None:
+        notes.append(LIVE_NOTE)
+    print_page(_heading(report), tables, notes)
 
 
 def print_page(heading: Iterable[str], tables: Iterable[Table], notes: Sequence[str]) -> None:
@@ -71,7 +88,7 @@ def figure_for(path: Path, inches: tuple[float, float], title: str) -> Iterator[
 
     with matplotlib.rc_context({"text.parse_math": False}):  # A label may hold dollar signs.
         figure = Figure(inches, layout="constrained")
-        figure.suptitle(title, fontsize=10)
+        figure.suptitle(title, fontsize=10, wrap=True)
         yield figure
         figure.savefig(content := io.BytesIO(), format=path.suffix[1:].lower(), dpi=130)
     write_atomically(path, content.getvalue())
@@ -81,10 +98,8 @@ def save_confusion_picture(report: dict[str, Any], path: Path) -> None:
     counts = np.array(report["confusion"])
     shares = counts / counts.sum(axis=1, keepdims=True)
     rows, columns = counts.shape
-    inches = max(2.5 + 0.6 * columns, 6.5), 2.2 + 0.55 * rows
-    with figure_for(
-        path, inches, f"{printable(report['evaluated'])}\n{headline(report)}"
-    ) as figure:
+    inches = max(2.5 + 0.6 * columns, 6.5), 2.4 + 0.55 * rows
+    with figure_for(path, inches, "\n".join(map(printable, _heading(report)))) as figure:
         axes = figure.add_subplot(xlabel="guessed", ylabel="true")
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         axes.set_xticks(range(columns), report["guessed_labels"], rotation=40, ha="right")

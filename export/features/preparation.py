@@ -13,7 +13,7 @@ from edgefer.edge.faces.choices import EMBEDDED, build_finder
 from edgefer.edge.models.model import Model
 from edgefer.export.datasets import ckplus
 from edgefer.export.datasets.dataset import Dataset
-from edgefer.export.datasets.reading import read_dataset
+from edgefer.export.datasets.reading import TABLE_NAME, read_dataset
 from edgefer.export.features.extraction import Encoder, Example, Extractor
 from edgefer.export.settings import DataSettings
 
@@ -44,8 +44,8 @@ class Preparation:
         Without a `consumer`, the dataset is only read.
         """
         landmarker = settings.landmarker
-        self._front_end = settings.detector, landmarker or EMBEDDED
-        kind = build_finder(Engine(), 1, *self._front_end).landmarker.kind
+        self.front_end = settings.detector, landmarker or EMBEDDED
+        kind = build_finder(Engine(), 1, *self.front_end).landmarker.kind
         wants_files = allow_files and not ((consumer and consumer.reads_pixels) or landmarker)
         if isinstance(consumer, Model):
             wants_files &= consumer.artifact.accepts(ckplus.LANDMARKER)
@@ -55,6 +55,7 @@ class Preparation:
         if settings.cropped:
             dataset = replace(dataset, samples=[replace(s, cropped=True) for s in dataset.samples])
         self.dataset: Dataset = dataset.without(exclude)
+        self.name = _name_of(data, dataset)
         self._needs_movement = bool(consumer and consumer.needs_movement)
         if self._needs_movement and all(sample.is_photo for sample in self.dataset.samples):
             raise DatasetError(
@@ -67,13 +68,13 @@ class Preparation:
         """Find the faces of the samples at the `wanted` positions. The keys are those positions."""
         dataset = self.dataset
         counts = ", ".join(f"{count} {label}" for label, count in sorted(dataset.counts.items()))
-        log.info("%s: %s", dataset.layout, counts)
+        log.info("%s: %s", self.name, counts)
         names_by_reason = defaultdict(list)
         for name, reason in dataset.left_out.items():
             names_by_reason[reason].append(name)
         for reason, names in names_by_reason.items():
             log.warning("left out %s and %d more: %s", names[0], len(names) - 1, reason)
-        extractor = Extractor(*self._front_end, encoder)
+        extractor = Extractor(*self.front_end, encoder)
         examples = list(map(self._checked, extractor.extract([dataset.samples[i] for i in wanted])))
         for example in examples:
             if example.problem:
@@ -84,3 +85,12 @@ class Preparation:
         if self._needs_movement and len(example.times_s) == 1:
             return replace(example, problem=f"{example.sample.path}: one frame shows no movement")
         return example
+
+
+def _name_of(data: Path, dataset: Dataset) -> str:
+    """A known dataset's name, or else that of the user's folder or table, without its path."""
+    # A layout that any dataset may have is a description, such as "a label CSV".
+    if not dataset.layout.startswith("a "):
+        return dataset.layout
+    path = data.resolve()
+    return (path.parent if path.name.lower() == TABLE_NAME else path).name or dataset.layout

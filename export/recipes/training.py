@@ -42,7 +42,7 @@ def train(
     )
     split = f"inner hold-out, {'by subject' if used.knows_subjects else 'stratified'}"
     card = {
-        "data": dataset.layout,
+        "data": preparation.name,
         "terms": "Those of the training data. The embedded landmarker is not for commercial use.",
         "samples": dict(sorted(used.counts.items())),
         "unusable_samples": len(dataset.samples) - len(examples),
