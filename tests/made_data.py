@@ -51,6 +51,15 @@ def landmark_clip(shapes, label, subject, rng, frames=12):
     return (200 * (clip + rng.normal(0, 0.001, clip.shape)) + 300).astype(np.float32)
 
 
+def spoken_clip(shapes, label, subject, rng, frames=75):
+    """A person who shows the expression from the first frame, and whose jaw never stops."""
+    own = np.random.default_rng(subject).normal(0, 0.003, (68, 2))
+    syllables = np.sin(rng.uniform(0.7, 0.9) * np.arange(frames) + rng.uniform(0, 6))
+    clip = np.repeat((shapes[label] + own)[None], frames, axis=0)
+    clip[:, np.r_[6:11, 55:60, 65:68], 1] += 0.03 * (1 + syllables[:, None])
+    return (200 * (clip + rng.normal(0, 0.001, clip.shape)) + 300).astype(np.float32)
+
+
 def shapes_of(recognizer, faces):
     found = {label: recognizer.process_photo(image).faces[0] for label, image in faces.items()}
     return {label: upright_shape(face.landmarks) for label, face in found.items()}

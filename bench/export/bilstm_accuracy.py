@@ -46,9 +46,9 @@ def holdout(data, assignments):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["ablation", "holdout"])
-    parser.add_argument("sets", type=Path, help="the folder with java-sed.csv")
+    parser.add_argument("sets", type=Path, help="the folder with java-sed-wide.csv")
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
     given = parser.parse_args()
     {"ablation": ablation, "holdout": holdout}[given.table](
-        given.sets / "java-sed.csv", given.settings
+        given.sets / "java-sed-wide.csv", given.settings
     )

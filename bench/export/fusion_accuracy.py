@@ -42,8 +42,8 @@ def four_rows(sets, settings):
     rows = {name: {} for name in ROWS}
     trained = train_each_lstm_once()
     for column, data, split in (
-        ("Java-SED, by subject", sets / "java-sed.csv", "subject"),
-        ("Java-SED, stratified", sets / "java-sed.csv", "stratified"),
+        ("Java-SED, by subject", sets / "java-sed-wide.csv", "subject"),
+        ("Java-SED, stratified", sets / "java-sed-wide.csv", "stratified"),
         ("40 CK+ sequences, by subject", sets / "ckplus", "subject"),
     ):
         trained.clear()
@@ -57,7 +57,7 @@ def four_rows(sets, settings):
 def agreement(sets, assignments):
     """`fusion` learns from half of the people, and classifies the rest in both precisions."""
     recipe = find_recipe("fusion")
-    samples = read_dataset(sets / "java-sed.csv").samples
+    samples = read_dataset(sets / "java-sed-wide.csv").samples
     refuse_unknown(assignments, recipe.settings_type)
     settings = recipe.settings_type.parse(assignments)
     encoder = recipe.encoder(settings)
@@ -75,7 +75,7 @@ def agreement(sets, assignments):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["rows", "agreement"])
-    parser.add_argument("sets", type=Path, help="the folder with java-sed.csv and ckplus")
+    parser.add_argument("sets", type=Path, help="the folder with java-sed-wide.csv and ckplus")
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
     given = parser.parse_args()
     {"rows": four_rows, "agreement": agreement}[given.table](given.sets, given.settings)

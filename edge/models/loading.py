@@ -16,6 +16,7 @@ from edgefer.edge.models.model import Model
 RECOGNIZERS = {
     "bilstm": "sequence.bilstm.model:BiLstmModel",
     "default": "photo.default:DefaultModel",
+    "distances": "sequence.selected_distances:SelectedDistancesModel",
     "fusion": "sequence.fusion.model:FusionModel",
     "geometry": "sequence.selected_distances:SelectedDistancesModel",
     "imported": "photo.imported:ImportedModel",

@@ -27,7 +27,9 @@ def make_classifier(kind: str, *, as_paper: bool, cost: float, seed: int) -> Pip
     """
     weights = None if as_paper else "balanced"
     classifiers = {
-        "linear": LinearSVC(C=cost, class_weight=weights, dual=False, tol=1e-3),
+        "linear": LinearSVC(
+            C=cost, class_weight=weights, dual=False, tol=1e-3 if as_paper else 1e-2
+        ),
         "knn": KNeighborsClassifier(1, metric="cosine"),
         "tree": DecisionTreeClassifier(class_weight=weights, random_state=seed),
         "mlp": MLPClassifier((48,), alpha=1.0, solver="lbfgs", max_iter=100, random_state=seed),

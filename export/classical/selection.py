@@ -16,6 +16,7 @@ from edgefer.export.classical.heads import head_arrays
 
 INNER_FOLDS = 3
 TREES = 100
+RANKED_WINDOWS = 2
 
 
 @dataclass(frozen=True)
@@ -45,24 +46,32 @@ def select_and_fit(
     counts: Sequence[int],
     seed: int,
 ) -> Selection:
-    """Keep the number of features, among `counts`, whose held-out scores are best."""
+    """Keep the number of features, among `counts`, whose held-out scores are best.
+
+    Args:
+        features: Shape (clips, windows, features). All windows are learned, the first
+            `RANKED_WINDOWS` rank the features, and the first alone is scored when held out.
+    """
     class_count = labels.max() + 1
 
     def fit(rows: Array, columns: Array) -> tuple[Pipeline, dict[str, Array]]:
-        chosen = features[np.ix_(rows, columns)]
-        fitted = make().fit(chosen, labels[rows])
-        return fitted, head_arrays(kind, fitted, chosen, labels[rows])
+        chosen = _flattened(features[..., columns][rows], labels[rows])
+        fitted = make().fit(*chosen)
+        return fitted, head_arrays(kind, fitted, *chosen)
+
+    def rank(rows: Array) -> Array:
+        return rank_features(*_flattened(features[rows, :RANKED_WINDOWS], labels[rows]), seed)
 
     logits: dict[int, list[Array]] = {count: [] for count in counts}
     truths: list[int] = []
     for train, test in make_folds(labels, groups, INNER_FOLDS, seed):
         if len(np.unique(labels[train])) < class_count:
             continue
-        ranking = rank_features(features[train], labels[train], seed)
+        ranking = rank(train)
         truths += labels[test].tolist()
         for count in counts:
             head = load_head(kind, fit(train, ranking[:count])[1])
-            logits[count] += map(head, features[np.ix_(test, ranking[:count])])
+            logits[count] += map(head, features[test, 0][:, ranking[:count]])
 
     count = counts[len(counts) // 2]
     inverse_temperature = 1.0
@@ -74,7 +83,13 @@ def select_and_fit(
         inverse_temperature, figures = held_out_figures(
             np.array(logits[count]), np.array(truths), names
         )
-    columns = np.sort(rank_features(features, labels, seed)[:count])
-    fitted, arrays = fit(np.arange(len(labels)), columns)
+    all_rows = np.arange(len(labels))
+    columns = np.sort(rank(all_rows)[:count])
+    fitted, arrays = fit(all_rows, columns)
     arrays["sharpness"] = np.array(inverse_temperature)
     return Selection(columns, fitted, arrays, figures)
+
+
+def _flattened(windows: Array, labels: Array) -> tuple[Array, Array]:
+    """A row and a label for each window of each clip."""
+    return windows.reshape(-1, windows.shape[2]), labels.repeat(windows.shape[1])

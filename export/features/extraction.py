@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.limits import ASSUMED_FPS, DEFAULT_MAX_FACES
@@ -27,17 +27,24 @@ from edgefer.edge.pipeline.subject import SubjectGatherer
 from edgefer.edge.sources.opening import files_behind, open_clip
 from edgefer.export import cache
 from edgefer.export.datasets.dataset import Sample
+from edgefer.export.features.end_pictures import end_pictures
 from edgefer.export.progress import in_parallel
 
 
 @dataclass(frozen=True)
 class Example:
-    """A sample's face: its features in each frame, or the problem that leaves it without any."""
+    """A sample's face: its features in each frame, or the problem that leaves it without any.
+
+    Attributes:
+        pictured_ends: Where `features` come from a dataset's own landmark files, the landmarks
+            that the front end finds in the pictures of the first and last frames, if it has them.
+    """
 
     sample: Sample
     features: Array
     times_s: Array
     problem: str | None = None
+    pictured_ends: Points | None = None
 
 
 def labels_and_groups(examples: Sequence[Example]) -> tuple[Array, Array, Array]:
@@ -95,7 +102,8 @@ class Extractor:
         try:
             if sample.landmark_files:
                 features, times_s = _read_landmark_files(sample.landmark_files)
-            elif sample.pixels is not None:  # Computing these is quicker than reading them back.
+                return Example(sample, features, times_s, None, self._pictured_ends(sample))
+            if sample.pixels is not None:  # Computing these is quicker than reading them back.
                 features, times_s = self._gather([Frame(sample.pixels, "", 0, 0.0)], sample)
             elif self._encoder and self._encoder.keeps_pictures:
                 features, times_s = self._from_file(sample)
@@ -105,6 +113,12 @@ class Extractor:
             return Example(sample, np.empty(0), np.empty(0), str(error))
         problem = None if len(times_s) else f"{sample.path}: {NO_FACE}"
         return Example(sample, features, times_s, problem)
+
+    def _pictured_ends(self, sample: Sample) -> Points | None:
+        found = [self._example(Sample(path, sample.label)) for path in end_pictures(sample)]
+        if not found or any(example.problem for example in found):
+            return None
+        return np.concatenate([example.features for example in found])
 
     def _cached(self, sample: Sample) -> tuple[Array, Array]:
         stamps = _file_stamps(files_behind(str(sample.path)))

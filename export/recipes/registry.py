@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from edgefer.export.recipes.recipe import Recipe
 
 CLIP_RECIPES = {
-    "geometry-svm": "geometry:GeometrySvm",
-    "geometry-knn": "geometry:GeometryKnn",
-    "geometry-tree": "geometry:GeometryTree",
-    "geometry-mlp": "geometry:GeometryMlp",
+    "geometry-svm": "geometry.recipe:GeometrySvm",
+    "geometry-knn": "geometry.recipe:GeometryKnn",
+    "geometry-tree": "geometry.recipe:GeometryTree",
+    "geometry-mlp": "geometry.recipe:GeometryMlp",
     "hoghof-svm": "fusion.recipe:HogHofSvm",
     "vgg-lstm": "fusion.recipe:VggLstm",
     "fusion": "fusion.recipe:Fusion",

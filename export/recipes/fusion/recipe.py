@@ -20,12 +20,21 @@ from edgefer.export.classical.selection import INNER_FOLDS
 from edgefer.export.deep.backbones import load_backbone
 from edgefer.export.features.extraction import Encoder, Example, labels_and_groups
 from edgefer.export.recipes.fusion.settings import FusionSettings, LstmSettings, SvmSettings
+from edgefer.export.recipes.fusion.still_head import fit_still_head
 from edgefer.export.recipes.recipe import Recipe, check_parity
-from edgefer.export.recipes.sequences import movement_arrays
+from edgefer.export.recipes.sequences import is_speech_data, is_spoken, movement_arrays
 
 POOLED_LENGTH = 16000
 LSTM_WEIGHT = 0.1
 """The LSTM was fitted to the SVM's training clips, so the SVM would trust its vector too much."""
+SPEECH_WEIGHTS = {"hof": 0.5, "hog": 0.5, "spread": 1.4}
+"""In speech the histograms mostly show the words, and the features' spread tells most."""
+
+
+class _TrainingEncoder(ClipEncoder):
+    def parts(self, features: Array, times_s: Array, vectors: dict[float, Array]) -> dict[str, Any]:
+        spoken = is_spoken(features["landmarks"], times_s)
+        return super().parts(features, times_s, vectors) | {"spoken": spoken}
 
 
 class HogHofSvm(Recipe[SvmSettings]):
@@ -34,14 +43,14 @@ class HogHofSvm(Recipe[SvmSettings]):
     has_histograms = True
 
     def encoder(self, settings: SvmSettings) -> ClipEncoder:
-        """It always computes the histograms, so that `vgg-lstm` and `fusion` share their cache."""
+        """It always computes every part, so that `vgg-lstm` and `fusion` share their cache."""
         backbone = Artifact("", "")
         if isinstance(settings, LstmSettings):
             backbone = load_backbone(
                 settings.backbone, pretrained=not settings.untrained, keep_float=settings.keep_float
             )
-        preprocessing = {"variant": settings.variant, "histograms": True, **backbone.preprocessing}
-        return ClipEncoder(replace(backbone, preprocessing=preprocessing), INT8)
+        own = {"variant": settings.variant, "histograms": True, "head_movement": True}
+        return _TrainingEncoder(replace(backbone, preprocessing=own | backbone.preprocessing), INT8)
 
     def fit(
         self, examples: Sequence[Example], settings: SvmSettings, encoder: Encoder | None
@@ -50,12 +59,19 @@ class HogHofSvm(Recipe[SvmSettings]):
         names, labels, groups = labels_and_groups(examples)
         summaries = np.stack([example.features for example in examples])
         ends = summaries["onset"], summaries["peak"], summaries["moves"]
+        is_speech = is_speech_data(settings.speech, summaries["spoken"] > 0.5)
+        adapts_to_speech = is_speech and not settings.as_paper
+        own = {
+            "histograms": self.has_histograms,
+            "speech": is_speech,
+            "head_movement": adapts_to_speech and isinstance(settings, FusionSettings),
+        }
         base = replace(
             encoder.artifact,
             recipe=self.name,
             recognizer="fusion",
             labels=names.tolist(),
-            preprocessing=encoder.artifact.preprocessing | {"histograms": self.has_histograms},
+            preprocessing=encoder.artifact.preprocessing | own,
             arrays=movement_arrays(*ends, names[labels]),
         )
         # A fit is slow, so the scores are calibrated on one inner fold rather than on all.
@@ -73,6 +89,8 @@ class HogHofSvm(Recipe[SvmSettings]):
         card["parity"] = check_parity(scores, fitted.logits(summaries).argmax(axis=1))
         if isinstance(settings, LstmSettings):
             card["backbone"] = settings.backbone
+            if adapts_to_speech:
+                artifact.arrays.update(fit_still_head(summaries["steps"], labels, fold))
         return replace(artifact, card=card)
 
 
@@ -99,18 +117,19 @@ class _Fit:
             self._lstm = train_lstm(settings, summaries["steps"], labels, len(base.labels))
         blocks = self._blocks(summaries)
         if isinstance(settings, FusionSettings) and settings.fusion == "bilinear":
-            self._base = _with_sketch(base, sum(block.shape[1] for block in blocks), settings.seed)
+            widths = (block.shape[1] for name, block in blocks.items() if name != "head")
+            self._base = _with_sketch(base, sum(widths), settings.seed)
             blocks = self._blocks(summaries)
         gains = [1.0] * len(blocks) if settings.as_paper else self._balancing_gains(blocks)
-        self._scale = np.repeat(gains, [block.shape[1] for block in blocks])
-        features = np.concatenate(blocks, axis=1) * self._scale
+        self._scale = np.repeat(gains, [block.shape[1] for block in blocks.values()])
+        features = np.hstack(list(blocks.values())) * self._scale
         self._offset = -features.mean(axis=0)
         class_weight = None if settings.as_paper else "balanced"
         self._svm = LinearSVC(C=settings.cost, class_weight=class_weight, random_state=0)
         self._svm.fit(features + self._offset, labels)
 
     def logits(self, summaries: Array) -> Array:
-        features = np.concatenate(self._blocks(summaries), axis=1) * self._scale + self._offset
+        features = np.hstack(list(self._blocks(summaries).values())) * self._scale + self._offset
         margins: Array = self._svm.decision_function(features)
         return margins if margins.ndim == 2 else margins[:, None] * (-0.5, 0.5)
 
@@ -128,17 +147,20 @@ class _Fit:
             networks = networks | export_recurrent("lstm", self._lstm, shape, keep_float=keep_float)
         return replace(self._base, arrays=self._base.arrays | arrays, networks=networks)
 
-    def _blocks(self, summaries: Array) -> list[Array]:
+    def _blocks(self, summaries: Array) -> dict[str, Array]:
         vectors = self._lstm.vectors(summaries["steps"]) if self._lstm else [None] * len(summaries)
         rows = [fused_blocks(self._base, *pair) for pair in zip(summaries, vectors, strict=True)]
-        return [np.stack(block) for block in zip(*rows, strict=True)]
+        return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
-    def _balancing_gains(self, blocks: list[Array]) -> list[float]:
-        """Give each block the same total variance, however many values it has."""
-        gains = [1 / (np.sqrt(block.var(axis=0).sum() * len(blocks)) + 1e-9) for block in blocks]
-        if self._lstm and len(blocks) > 1:
-            gains[0] *= LSTM_WEIGHT
-        return gains
+    def _balancing_gains(self, blocks: dict[str, Array]) -> list[float]:
+        """Give each block the same total variance, however many values it has, and weigh it."""
+        weights = {"lstm": LSTM_WEIGHT} if len(blocks) > 1 else {}
+        if self._base.preprocessing["head_movement"]:
+            weights |= SPEECH_WEIGHTS
+        return [
+            weights.get(name, 1) / (np.sqrt(block.var(axis=0).sum() * len(blocks)) + 1e-9)
+            for name, block in blocks.items()
+        ]
 
 
 def _with_sketch(base: Artifact, value_count: int, seed: int) -> Artifact:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.export.recipes.sequences import SPEECH
 from edgefer.export.settings import (
     EPOCHS,
     SVM_COST,
@@ -18,6 +19,7 @@ from edgefer.export.settings import (
 @dataclass(frozen=True)
 class SvmSettings(RecipeSettings):
     cost: Annotated[float, SVM_COST] = 1.0
+    speech: Annotated[str, SPEECH] = "auto"
 
 
 @dataclass(frozen=True)

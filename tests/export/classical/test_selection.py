@@ -9,7 +9,7 @@ def test_scores_are_calibrated():
     labels = rng.integers(3, size=1500)
     features = (rng.normal(size=(1500, 20)) + 1.2 * np.eye(3, 20)[labels]).astype(np.float32)
     chosen = selection.select_and_fit(
-        features[:600],
+        features[:600, None],
         labels[:600],
         np.arange(600),
         names=np.array(["a", "b", "c"]),

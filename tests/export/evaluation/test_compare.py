@@ -6,7 +6,9 @@ import pytest
 from support import assert_one_line, cli
 
 from edgefer.edge.artifact import Artifact, load_artifact
+from edgefer.edge.models.sequence.window import WindowFollower
 from edgefer.export.evaluation import compare, evaluate
+from edgefer.export.evaluation.comparison_views import print_comparison, save_comparison_picture
 from edgefer.export.evaluation.costs import parameter_count
 
 
@@ -38,18 +40,32 @@ def test_json_has_each_figure_and_the_best_comes_first(photos):
     assert (report["best"], best["accuracy"], best["p_value"]) == ("hog-svm", 1, None)
     assert worst["accuracy"] == 0
     assert worst["p_value"] == pytest.approx(2 * 0.5**27)
+    assert best["live_accuracy"] is None
     assert min(best["latency_ms"], best["bytes"], best["parameters"]) > 0
 
 
+def test_a_winner_that_is_silent_live_shows_it(clips, monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(WindowFollower, "update", lambda *_: None)
+    report = compare.compare(clips, ["geometry-svm:features=50", "default"])
+    live = {row["name"]: (row["accuracy"], row["live_accuracy"]) for row in report["results"]}
+    assert live["geometry-svm:features=50"] == (1, 0)
+    assert live["default"][1] > 0.6
+    print_comparison(report)
+    (row,) = (line for line in capsys.readouterr().out.splitlines() if "geometry-svm" in line)
+    assert " 0.0% " in row
+    save_comparison_picture(report, tmp_path / "p.svg")
+    assert "hollow marker" in (tmp_path / "p.svg").read_text()
+
+
 def test_all_get_the_same_folds(clips, monkeypatch):
-    tested, guess = [], evaluate._guesses
+    tested, guess = [], evaluate._predictions
 
     def recording(score, artifact, examples):
         tested.append((artifact.recipe, frozenset(example.sample.path for example in examples)))
         return guess(score, artifact, examples)
 
-    monkeypatch.setattr(evaluate, "_guesses", recording)
-    compare.compare(clips, ["geometry-knn", "hog-svm"], "stratified", ["folds=3"])
+    monkeypatch.setattr(evaluate, "_predictions", recording)
+    compare.compare(clips, ["geometry-knn", "hog-svm"], "stratified", ["folds=3", "live=no"])
     one, other = (
         {fold for own, fold in tested if own == name} for name in ("geometry-knn", "hog-svm")
     )

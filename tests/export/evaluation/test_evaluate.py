@@ -8,7 +8,7 @@ import pytest
 
 from edgefer.export.evaluation.compare import compare
 from edgefer.export.evaluation.evaluate import evaluate
-from edgefer.export.recipes.geometry import GeometryKnn
+from edgefer.export.recipes.geometry.recipe import GeometryKnn
 from edgefer.export.recipes.texture import HogSvm
 from edgefer.export.recipes.training import train
 

@@ -10,6 +10,7 @@ from edgefer.edge.artifact import Artifact
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.sequence.fusion import encoder
+from edgefer.edge.models.sequence.fusion.head_movement import head_movement
 from edgefer.edge.models.sequence.fusion.model import compact_bilinear
 from edgefer.edge.tools.bench import timing
 from edgefer.export.evaluation.evaluate import evaluate
@@ -69,6 +70,30 @@ def test_live_each_frame_is_described_once(hoghof, demo, monkeypatch):
     labels = [faces[0].label for faces in play(hoghof, unseen_video(demo))]
     assert {n: labels[n] for n in UNSEEN_MOMENTS} == UNSEEN_MOMENTS
     assert len(calls) == len(labels) - 1
+
+
+@deep
+def test_fusion_on_speech_reads_the_head_and_embeds_a_frame_once(clips, demo, monkeypatch):
+    recognizer = edgefer.Recognizer(train("fusion", clips, ["speech=yes", "epochs=0"]))
+    model = recognizer.model
+    assert len(model.artifact.arrays["weights"]) % 64 == 12
+    embedded = []
+    backbone = model._encoder._backbone
+    monkeypatch.setattr(model._encoder, "_backbone", lambda f: embedded.append(1) or backbone(f))
+    smile = unseen_clip(demo, "happiness")
+    assert play(recognizer, smile + smile[-1:] * 10)[-1][0].label == "happiness"
+    assert 0 < len(embedded) <= 28
+
+
+def test_head_movement_is_free_of_size_and_frame_rate(shapes):
+    def movement(size, fps, nod):
+        times_s = np.arange(3 * fps) / fps
+        shifts = nod * np.sin(4 * times_s)[:, None, None] * (0, 1)
+        return head_movement((size * (shapes["neutral"] + shifts)).astype(np.float32), times_s)
+
+    nodding = movement(100, 30, 0.1)
+    np.testing.assert_allclose(movement(250, 12, 0.1), nodding, atol=0.1)
+    assert np.flatnonzero(nodding > movement(100, 30, 0) + 0.1).tolist() == [3, 9]
 
 
 def test_a_moving_head_is_no_flow(hoghof, faces, demo):
@@ -132,9 +157,13 @@ def test_the_exported_lstm_computes_what_pytorch_does():
 @deep
 def test_fusion_is_cross_validated_and_its_cache_holds_no_picture(clips, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    assert evaluate("fusion", clips)["accuracy"] == 1
+    report = evaluate("fusion", clips)
+    assert (report["accuracy"], report["live_accuracy"]) == (1, 1)
     entries = [np.load(path)["features"].dtype.names for path in tmp_path.glob("edgefer/faces/*")]
-    assert entries == [("moves", "onset", "peak", "hog_hof", "steps")] * 9
+    assert (
+        entries
+        == [("moves", "onset", "peak", "hog_hof", "steps", "head", "liveliness", "spoken")] * 9
+    )
 
 
 @deep

@@ -10,8 +10,9 @@ from edgefer.edge.core.vectors import softmax
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.model import Follower
-from edgefer.edge.models.sequence.base import SequenceModel, StretchFinder
+from edgefer.edge.models.sequence.base import SequenceModel
 from edgefer.edge.models.sequence.bilstm.encoder import SHAPE_LENGTH, StreamEncoder, shapes_in
+from edgefer.edge.models.sequence.rest import RestWatcher
 
 SHORTEST_WINDOW_S = 0.25
 
@@ -57,6 +58,9 @@ class BiLstmModel(SequenceModel):
     def score_clip(self, features: Array, times_s: Array) -> Array | None:
         return self.score_summary(self.summarize(features, times_s), times_s)
 
+    def score_window(self, features: Array, times_s: Array, kept: dict[float, Array]) -> Array:
+        return self.score_steps(self.summarize(features, times_s))
+
     def follow(self) -> Follower:
         return _SlidingWindow(self)
 
@@ -68,13 +72,16 @@ class _SlidingWindow(Follower):
         self._model = model
         self._scores: Array | None = None
         self._window: deque[tuple[float, Array]] = deque()
-        self._gate = None
+        self._watcher = None
         if model.neutral is None and model.skips_rest:
-            self._gate = StretchFinder(model, lambda _, times_s: times_s)
+            self._watcher = RestWatcher(model.typical)
 
     def update(self, features: Array, time_s: float) -> Array | None:
         model, window = self._model, self._window
-        is_resting = self._gate is not None and self._gate.update(features, time_s) is None
+        is_resting = False
+        if self._watcher:
+            self._watcher.update(features, model.landmarks_in(features), time_s)
+            is_resting = self._watcher.is_resting
         if not window or time_s - window[-1][0] >= 0.9 * model.step_s:
             window.append((time_s, features))
             while len(window) > 2 and time_s - window[0][0] > model.window_s:
@@ -84,5 +91,5 @@ class _SlidingWindow(Follower):
             return None
         if self._scores is None:
             times_s, rows = map(np.array, zip(*window, strict=True))
-            self._scores = model.score_steps(model.summarize(rows, times_s))
+            self._scores = model.score_window(rows, times_s, {})
         return self._scores

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from edgefer.edge.artifact import Artifact
-from edgefer.edge.core.arrays import Array, Image
-from edgefer.edge.core.vectors import unit
+from edgefer.edge.core.arrays import Array
+from edgefer.edge.core.vectors import ramp, unit
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.alignment import LANDMARK_COUNT, CropBox, aligned_box, upright_shape
 from edgefer.edge.faces.crop import crop
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.backbone import Backbone, backbone_reads_colour
+from edgefer.edge.models.sequence.fusion.head_movement import head_movement
 from edgefer.edge.models.sequence.movement import MovementGauge
 from edgefer.kernels import flow_histograms, gradient_histograms
 
@@ -28,6 +29,10 @@ HOF_LENGTH = STEPS * len(HOF_POINTS) * HOF_BINS
 NEAR_PEAK = 0.7
 # In speech an expression can peak at any time, so the default adds the clip's mean to each step.
 MEAN_WEIGHT = 2
+LIVELY_SPREAD = (0.002, 0.005)
+LIVELY_S = (0.3, 1.2)
+MAX_SUMMED_GAP_S = 1.0
+"""Flow that is summed over a longer gap is mostly noise, so it is taken between its two ends."""
 
 
 class ClipEncoder:
@@ -44,6 +49,7 @@ class ClipEncoder:
         settings = artifact.preprocessing
         self._as_paper = settings["variant"] == "paper"
         self.has_histograms: bool = settings["histograms"]
+        self._reads_head: bool = settings.get("head_movement", False)
         self._size: int = settings.get("backbone_size", 0)
         self._backbone = Backbone(artifact, engine) if self._size else None
         self.reads_colour = backbone_reads_colour(artifact)
@@ -53,6 +59,8 @@ class ClipEncoder:
                 ("landmarks", "f4", (LANDMARK_COUNT, 2)),
                 ("flow", "f8", (len(HOF_POINTS) * HOF_BINS,)),
                 ("gradients", "f4", (len(HOG_POINTS), HOG_BINS)),
+                ("flow_face", "u1", (SIDE, SIDE)),
+                ("flow_points", "f4", (len(HOF_POINTS), 2)),
                 ("face", "u1", face_shape),
             ]
         )
@@ -74,42 +82,63 @@ class ClipEncoder:
             record["gradients"] = gradient_histograms(
                 face, points[HOG_POINTS], radius=HOG_RADIUS, bins=HOG_BINS
             )
-            if memory:
-                record["flow"] = memory["flow"] + _flow_between(
-                    memory["face"], face, memory["points"]
-                )
-            memory.update(face=face, points=points[HOF_POINTS], flow=record["flow"])
+            record["flow_face"] = face
+            record["flow_points"] = points[HOF_POINTS]
+            if (previous := memory.get("record")) is not None:
+                record["flow"] = previous["flow"] + _flow_between(previous, record)
+            memory["record"] = record
         return record
 
-    def summarize(self, features: Array, times_s: Array) -> Array:
-        """One record: `moves`, `onset` and `peak` shapes, `hog_hof`, and the backbone's `steps`."""
+    def summarize(
+        self, features: Array, times_s: Array, vectors: dict[float, Array] | None = None
+    ) -> Array:
+        """One record, with a field for each of `parts`.
+
+        Args:
+            vectors: The backbone's output by the frame's time. Those that are missing are added.
+        """
+        parts = self.parts(features, times_s, {} if vectors is None else vectors)
+        return np.array(
+            tuple(parts.values()), [(name, "f4", np.shape(v)) for name, v in parts.items()]
+        )
+
+    def parts(self, features: Array, times_s: Array, vectors: dict[float, Array]) -> dict[str, Any]:
+        """The clip's features, and what the model needs to know about its movement."""
         shapes = upright_shape(features["landmarks"])
         gauge = MovementGauge(shapes[0])
-        positions = (
-            _paper_positions(len(shapes))
-            if self._as_paper
-            else _moving_positions(gauge.signals(shapes))
-        )
-        hog_hof = self._histograms(features, positions) if self.has_histograms else np.empty(0)
-        steps = np.empty(0)
+        signals = gauge.signals(shapes)
+        positions = _paper_positions(len(shapes)) if self._as_paper else _moving_positions(signals)
+        # Live, the first frame is the face at rest, which may lie long before the others.
+        later = slice(min(1, len(shapes) - 1), None)
+        hog_hof = steps = head = np.empty(0)
+        if self.has_histograms:
+            hog_hof = self._histograms(features, times_s, positions)
         if self._backbone:
-            frames, order = np.unique(np.rint(positions[1:]).astype(int), return_inverse=True)
-            steps = np.stack(list(map(self._backbone, features["face"][frames])))[order]
+            frames = np.rint(positions[1:]).astype(int)
+            step_times_s = times_s[frames].tolist()
+            for frame, time_s in zip(frames, step_times_s, strict=True):
+                if time_s not in vectors:
+                    vectors[time_s] = self._backbone(features["face"][frame])
+            steps = np.stack([vectors[time_s] for time_s in step_times_s])
+        if self._reads_head:
+            head = head_movement(features["landmarks"][later], times_s[later])
         ends = gauge.ends(shapes)
-        parts: dict[str, Any] = {
+        return {
             "moves": ends.moves,
             "onset": ends.onset,
             "peak": ends.peak,
             "hog_hof": hog_hof,
             "steps": steps,
+            "head": head,
+            "liveliness": _liveliness(signals[later], times_s[later]),
         }
-        return np.array(
-            tuple(parts.values()), [(name, "f4", np.shape(v)) for name, v in parts.items()]
-        )
 
-    def _histograms(self, features: Array, positions: Array) -> Array:
+    def _histograms(self, features: Array, times_s: Array, positions: Array) -> Array:
         """The paper's 4,096 values: HOF for each of the 16 steps, then HOG at the end of each."""
-        hof = np.sqrt(np.diff(_interpolated(features["flow"], positions), axis=0).clip(0))
+        flows = features["flow"]
+        if len(times_s) > 1 and times_s[1] - times_s[0] > MAX_SUMMED_GAP_S:
+            flows = np.vstack([flows[1] - _flow_between(features[0], features[1]), flows[1:]])
+        hof = np.sqrt(np.diff(_interpolated(flows, positions), axis=0).clip(0))
         hog = unit(_interpolated(features["gradients"], positions[1:]), axis=-1).reshape(STEPS, -1)
         weight = 0 if self._as_paper else MEAN_WEIGHT
         return np.concatenate(
@@ -117,11 +146,19 @@ class ClipEncoder:
         )
 
 
-def _flow_between(before: Image, after: Image, points: Array) -> Array:
+def _flow_between(before: Array, after: Array) -> Array:
+    """The flow histograms from one frame's record to another's."""
+    faces = before["flow_face"], after["flow_face"]
     flow = cv2.calcOpticalFlowFarneback(
-        before, after, np.empty((SIDE, SIDE, 2), np.float32), 0.5, 2, 9, 2, 5, 1.1, 0
+        *faces, np.empty((SIDE, SIDE, 2), np.float32), 0.5, 2, 9, 2, 5, 1.1, 0
     )
-    return flow_histograms(flow, points, radius=HOF_RADIUS, bins=HOF_BINS).ravel()
+    return flow_histograms(flow, before["flow_points"], radius=HOF_RADIUS, bins=HOF_BINS).ravel()
+
+
+def _liveliness(signals: Array, times_s: Array) -> float:
+    """0 for frames too few or too still to show a manner of moving, and up to 1 for speech."""
+    spread = float(np.sqrt(signals.var(axis=0).sum()))
+    return ramp(spread, *LIVELY_SPREAD) * ramp(float(times_s[-1] - times_s[0]), *LIVELY_S)
 
 
 def _paper_positions(frames: int) -> Array:

@@ -11,6 +11,9 @@ from edgefer.edge.models.heads import load_head
 from edgefer.edge.models.sequence.base import SequenceModel
 from edgefer.edge.models.sequence.fusion.encoder import HOF_LENGTH, STEPS, ClipEncoder
 
+STILL_PREFIX = "still_"
+"""It marks the arrays of a second head, which reads only the backbone's mean features."""
+
 
 def compact_bilinear(one: Array, other: Array, bins: Array, signs: Array, length: int) -> Array:
     """A count sketch of the outer product, without forming it (Fukui et al. 2016).
@@ -23,21 +26,26 @@ def compact_bilinear(one: Array, other: Array, bins: Array, signs: Array, length
     return np.fft.irfft(first * second, length)
 
 
-def fused_blocks(artifact: Artifact, summary: Array, lstm_vector: Array | None) -> list[Array]:
-    """The parts of the SVM's input. `lstm_vector` is None for a recipe without an LSTM."""
+def fused_blocks(artifact: Artifact, summary: Array, lstm_vector: Array | None) -> dict[str, Array]:
+    """The parts of the SVM's input, in order. Without an LSTM, `lstm_vector` is None."""
     settings = artifact.preprocessing
-    blocks = []
+    blocks = {}
     if lstm_vector is not None:
-        blocks.append(lstm_vector)
+        blocks["lstm"] = lstm_vector
         if settings["variant"] == "default":
             # With a few hundred clips, these two statistics tell more than the LSTM learns.
-            blocks += [summary["steps"].mean(axis=0), summary["steps"].std(axis=0)]
+            blocks["mean"] = summary["steps"].mean(axis=0)
+            blocks["spread"] = summary["steps"].std(axis=0)
     if length := settings.get("pooled_length"):
-        deep = np.concatenate(list(map(unit, blocks)))
+        deep = np.concatenate(list(map(unit, blocks.values())))
         sketch = artifact.arrays
         pooled = compact_bilinear(summary["hog_hof"], deep, sketch["bins"], sketch["signs"], length)
-        return [unit(np.sign(pooled) * np.sqrt(np.abs(pooled)))]
-    return blocks + (np.split(summary["hog_hof"], [HOF_LENGTH]) if settings["histograms"] else [])
+        blocks = {"pooled": unit(np.sign(pooled) * np.sqrt(np.abs(pooled)))}
+    elif settings["histograms"]:
+        blocks["hof"], blocks["hog"] = np.split(summary["hog_hof"], [HOF_LENGTH])
+    if settings.get("head_movement"):
+        blocks["head"] = summary["head"]
+    return blocks
 
 
 class FusionModel(SequenceModel):
@@ -51,6 +59,12 @@ class FusionModel(SequenceModel):
         has_lstm = "backbone_size" in artifact.preprocessing
         self._lstm = engine.load(artifact, "lstm") if has_lstm else None
         self._head = load_head("linear", artifact.arrays)
+        still_arrays = {
+            name.removeprefix(STILL_PREFIX): array
+            for name, array in artifact.arrays.items()
+            if name.startswith(STILL_PREFIX)
+        }
+        self._still_head = load_head("linear", still_arrays) if still_arrays else None
 
     def describe(self, face: SeenFace) -> Array:
         return self._encoder.describe(face)
@@ -62,12 +76,23 @@ class FusionModel(SequenceModel):
         return self._encoder.summarize(features, times_s)
 
     def score_summary(self, summary: Array, times_s: Array) -> Array | None:
+        scores = self._classify(summary)
         if self.skips_rest and not summary["moves"]:
-            return self.rest_scores(self.gauge.signals(summary["peak"] - summary["onset"]))
-        lstm_vector = self._lstm(summary["steps"]) if self._lstm else None
-        return softmax(
-            self._head(np.concatenate(fused_blocks(self.artifact, summary, lstm_vector)))
-        )
+            return self.score_still(summary["onset"], summary["peak"], scores)
+        return scores
 
     def score_clip(self, features: Array, times_s: Array) -> Array | None:
         return self.score_summary(self.summarize(features, times_s), times_s)
+
+    def score_window(self, features: Array, times_s: Array, kept: dict[float, Array]) -> Array:
+        return self._classify(self._encoder.summarize(features, times_s, kept))
+
+    def _classify(self, summary: Array) -> Array:
+        lstm_vector = self._lstm(summary["steps"]) if self._lstm else None
+        blocks = fused_blocks(self.artifact, summary, lstm_vector)
+        logits = self._head(np.concatenate(list(blocks.values())))
+        if self._still_head:
+            # The main head has seen only speech, and would call any face that holds still neutral.
+            still_logits = self._still_head(summary["steps"].mean(axis=0))
+            logits = still_logits + summary["liveliness"] * (logits - still_logits)
+        return softmax(logits)

@@ -1,6 +1,6 @@
 """`geometry-svm`, `-knn`, `-tree` and `-mlp`: distances between landmarks, ranked by trees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -9,34 +9,44 @@ import numpy as np
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.faces.alignment import mirror_landmarks, upright_shape
+from edgefer.edge.faces.alignment import upright_shape
 from edgefer.edge.faces.choices import LANDMARKERS
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.sequence.movement import MovementGauge
-from edgefer.edge.models.sequence.selected_distances import pair_features
 from edgefer.export.classical.heads import make_classifier
 from edgefer.export.classical.selection import Selection, select_and_fit
 from edgefer.export.features.extraction import Encoder, Example, labels_and_groups
+from edgefer.export.recipes.geometry.windows import (
+    PAIRS,
+    paper_windows,
+    posed_windows,
+    speech_windows,
+)
 from edgefer.export.recipes.recipe import Recipe, check_parity
-from edgefer.export.recipes.sequences import clip_ends, movement_arrays
+from edgefer.export.recipes.sequences import (
+    SPEECH,
+    clip_ends,
+    is_speech_data,
+    is_spoken,
+    movement_arrays,
+)
 from edgefer.export.settings import SVM_COST, Number, RecipeSettings, by_variant
-from edgefer.kernels import all_pairs
 
 PARITY_CLIPS = 100
-PAIRS = all_pairs()
 
 
 @dataclass(frozen=True)
 class GeometrySettings(RecipeSettings):
-    features: Annotated[int | None, Number(1, 3 * len(PAIRS))] = None
+    features: Annotated[int | None, Number(1, 3 * len(PAIRS))] = by_variant(400, paper=None)
     """How many features to keep. Without it, the best of `shares` is chosen."""
-    shares: tuple[float, ...] = by_variant((0.05, 0.08, 0.15), paper=(0.05, 0.1, 0.163, 0.29))
+    shares: tuple[float, ...] = (0.05, 0.1, 0.163, 0.29)
     cost: float = 1.0
+    speech: Annotated[str, SPEECH] = "auto"
 
 
 @dataclass(frozen=True)
 class GeometrySvmSettings(GeometrySettings):
-    cost: Annotated[float, SVM_COST] = by_variant(0.1, paper=1.0)
+    cost: Annotated[float, SVM_COST] = by_variant(0.15, paper=1.0)
 
 
 class GeometryRecipe(Recipe[GeometrySettings]):
@@ -44,6 +54,7 @@ class GeometryRecipe(Recipe[GeometrySettings]):
     needs_movement = True
     reads_pixels = False
     head: str
+    max_windows: int | None = None
 
     def fit(
         self,
@@ -51,16 +62,25 @@ class GeometryRecipe(Recipe[GeometrySettings]):
         settings: GeometrySettings,
         encoder: Encoder | None = None,
     ) -> Artifact:
-        variant = settings.variant
         names, labels, groups = labels_and_groups(examples)
         clips = [example.features for example in examples]
-        if not settings.as_paper:
-            clips += [mirror_landmarks(clip) for clip in clips]
-            labels, groups = np.tile(labels, 2), np.tile(groups, 2)
-        movement = movement_arrays(*clip_ends(map(upright_shape, clips)), names[labels])
-        gauge = MovementGauge(movement["rest_shape"])
-        features = _all_features(variant, gauge, clips)
-        width = features.shape[1]
+        ends = clip_ends(map(upright_shape, clips))
+        movement = movement_arrays(*ends, names[labels])
+        spoken = (is_spoken(example.features, example.times_s) for example in examples)
+        is_speech = is_speech_data(settings.speech, spoken)
+
+        def windows_of(clips: Sequence[Points], pictured: Sequence[Points | None] = ()) -> Array:
+            if settings.as_paper:
+                return paper_windows(clips)
+            if is_speech:
+                return speech_windows(clips, movement["rest_shape"], settings.seed)
+            onsets, peaks, _ = clip_ends(
+                map(upright_shape, clips), MovementGauge(movement["rest_shape"])
+            )
+            return posed_windows(onsets, peaks, pictured, movement["rest_shape"], settings.seed)
+
+        features = windows_of(clips, [e.pictured_ends for e in examples])[:, : self.max_windows]
+        width = features.shape[2]
         counts = [settings.features] if settings.features else None
         selection = select_and_fit(
             features,
@@ -78,9 +98,9 @@ class GeometryRecipe(Recipe[GeometrySettings]):
         used, places = np.unique(selection.columns // per_pair, return_inverse=True)
         artifact = Artifact(
             self.name,
-            "geometry",
+            "geometry" if settings.as_paper else "distances",
             names.tolist(),
-            preprocessing={"variant": variant, "head": self.head},
+            preprocessing={"variant": settings.variant, "head": self.head, "speech": is_speech},
             also_landmarkers=[*LANDMARKERS, "ck+"],
             arrays={
                 "pairs": PAIRS[used],
@@ -93,7 +113,7 @@ class GeometryRecipe(Recipe[GeometrySettings]):
                 **selection.figures,
             },
         )
-        artifact.card["parity"] = _check_parity(artifact, selection, gauge, clips)
+        artifact.card["parity"] = _check_parity(artifact, selection, clips, windows_of)
         return artifact
 
 
@@ -104,6 +124,7 @@ class GeometrySvm(GeometryRecipe):
 
 class GeometryKnn(GeometryRecipe):
     head = "knn"
+    max_windows = 2  # The artifact holds every window that it learns.
 
 
 class GeometryTree(GeometryRecipe):
@@ -114,14 +135,11 @@ class GeometryMlp(GeometryRecipe):
     head = "mlp"
 
 
-def _all_features(variant: str, gauge: MovementGauge, clips: Sequence[Points]) -> Array:
-    return np.stack(
-        [pair_features(variant, c, gauge.ends(upright_shape(c)), PAIRS).ravel() for c in clips]
-    )
-
-
 def _check_parity(
-    artifact: Artifact, selection: Selection, gauge: MovementGauge, clips: Sequence[Points]
+    artifact: Artifact,
+    selection: Selection,
+    clips: Sequence[Points],
+    windows_of: Callable[[Sequence[Points]], Array],
 ) -> str:
     """Compare with scikit-learn on jittered clips. Training clips would match trivially."""
     rng = np.random.default_rng(0)
@@ -131,7 +149,6 @@ def _check_parity(
     for index in rng.integers(len(clips), size=PARITY_CLIPS):
         jitter = 0.02 * clips[index][0].std(axis=0).mean()
         jittered.append(clips[index] + rng.normal(0, jitter, clips[index].shape).astype(np.float32))
-    features = _all_features(artifact.preprocessing["variant"], gauge, jittered)
-    expected = selection.fitted.predict(features[:, selection.columns])
+    expected = selection.fitted.predict(windows_of(jittered)[:, 0, selection.columns])
     scores = [model.score_clip(clip, np.arange(len(clip))) for clip in jittered]
     return check_parity(scores, expected)
