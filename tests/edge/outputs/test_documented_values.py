@@ -4,13 +4,13 @@ import csv
 import json
 from datetime import datetime, timezone
 
-import numpy as np
+import previews
 import pytest
 from servers import MOSQUITTO, Mosquitto, listening
 from support import empty, needs, wait_until
 
 import edgefer
-from edgefer import Face, Result
+from edgefer import Result
 from edgefer.edge.core.results import Moment
 from edgefer.edge.outputs.broker import parse_broker
 from edgefer.edge.outputs.mqtt import MqttOutput
@@ -21,7 +21,7 @@ from edgefer.edge.pipeline.events import EventTracker
 
 def made_face(label, face_id=1, side=50):
     scores = {"neutral": 0.5, "happiness": 0.5}
-    return Face(face_id, (0, 0, side, side), label, 0.5, scores, np.zeros((68, 2)))
+    return previews.made_face(face_id, label, (0, 0, side, side), scores)
 
 
 def test_a_timestamp_has_milliseconds():
@@ -73,11 +73,12 @@ def test_the_arrays_of_a_clip_are_taken_as_30_frames_a_second(recognizer, faces,
 
 
 @needs(MOSQUITTO)
-def test_the_state_on_the_broker_has_the_label_of_the_largest_face(tmp_path):
+def test_the_state_on_the_broker_has_the_label_of_the_largest_face(tmp_path, recognizer):
     crowd = [made_face("neutral", 1, 30), made_face("happiness", 2, 90), made_face("neutral", 3)]
     frame = edgefer.Frame(empty(), "a", 0, 0.0)
     with Mosquitto(tmp_path, "allow_anonymous true") as broker, listening(broker.port) as heard:
-        output = MqttOutput(parse_broker(f"mqtt://127.0.0.1:{broker.port}", None), "a", None)
+        address = parse_broker(f"mqtt://127.0.0.1:{broker.port}")
+        output = MqttOutput(address, "a", None, previews.make_panel(recognizer))
 
         def states():
             output.write(frame, Result(crowd, 1.0, Moment.of(frame)))

@@ -43,13 +43,13 @@ def test_order_and_scaling_reach_the_network(tmp_path, shape, softmax, channels)
     given = Input(channels=channels, scale=0.01, mean=[0.1, 0.2, 0.3], std=[0.5])
     recognizer = edgefer.Recognizer(import_network(path, COLOURS, given))
     blue_green_red = np.full((64, 64, 3), (10, 100, 200), np.uint8)
-    (face,) = recognizer.process_photo(blue_green_red, cropped=True).faces
+    # The pipeline would give a blank picture no label, so the model is asked directly.
+    (sighting,) = recognizer.finder.in_photo(blue_green_red, cropped=True)
+    scores = recognizer.model.describe(sighting.seen(blue_green_red, {}))
     logits = (
         np.array([200, 100, 10] if channels == "rgb" else [10, 100, 200]) / 100 - given.mean
     ) * 2
-    assert list(face.scores.values()) == pytest.approx(
-        np.exp(logits) / np.exp(logits).sum(), abs=1e-5
-    )
+    assert scores == pytest.approx(np.exp(logits) / np.exp(logits).sum(), abs=1e-5)
     assert recognizer.reads_colour
 
 
@@ -61,10 +61,11 @@ def test_both_formats_are_fed_alike(tmp_path, faces, member):
     (plain := tmp_path / "plain").write_bytes(
         load_artifact("landmarker").networks["landmarker.onnx"]
     )
-    names, given = list(map(str, range(137))), Input(scale=1, margin=1.4)
+    names = list(map(str, range(2 * 68)))
+    given = Input(scale=1, margin=1.4)
     models = [edgefer.Recognizer(import_network(file, names, given)) for file in (path, plain)]
     own, expected = (list(m.process_photo(faces["anger"]).faces[0].scores.values()) for m in models)
-    np.testing.assert_allclose(*(np.log(s[:-1]) - np.log(s[0]) for s in (own, expected)), atol=0.04)
+    np.testing.assert_allclose(*(np.log(s) - np.log(s[0]) for s in (own, expected)), atol=0.04)
 
 
 def test_the_command_makes_a_model_that_runs(tmp_path):
