@@ -28,7 +28,7 @@ def read_limited(path: Path, kind: type[EdgeferError], max_bytes: int = MAX_FILE
             content = file.read(size or limit + 1) if size <= limit else b""
     except OSError as error:
         raise kind(f"cannot read {path}: {error.strerror}") from error
-    except ValueError as error:  # a null byte in the name
+    except ValueError as error:  # The name holds a null byte.
         raise kind(f"cannot read {path}: {error}") from error
     if max(size, len(content)) > limit:
         raise kind(f"{path} is too large: the limit is {limit >> 20} MiB")
@@ -73,12 +73,16 @@ def check_target(path: Path, suffixes: Sequence[str]) -> None:
     check_writable(path)
 
 
-def write_atomically(path: Path, content: bytes, *, parents: bool = False) -> None:
+def write_atomically(
+    path: Path, content: bytes, *, parents: bool = False, private: bool = False
+) -> None:
+    """Write a file whole or not at all. Only its owner can read a `private` one."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
     try:
         if parents:
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            draft.touch(0o600 if private else 0o666)
             with draft.open("wb") as file:
                 file.write(content)
                 file.flush()

@@ -30,7 +30,7 @@ PAUSE_CHECK_S = 0.1
 
 @dataclass(frozen=True)
 class _Prepared:
-    """A setup that has been checked, with all that the frame loop needs to take it up."""
+    """A setup that has been checked, with all that the frame loop needs to apply it."""
 
     setup: Setup
     view: View
@@ -186,7 +186,8 @@ class Panel:
             path = self._saved.model_path
             setup = replace(self._wanted.setup, model=str(path))
             prepared = self._prepare(setup, self._build(artifact))
-            write_atomically(path, artifact.to_bytes(), parents=True)
+            # It holds the features of somebody's face.
+            write_atomically(path, artifact.to_bytes(), parents=True, private=True)
             self._commit(prepared)
             self.enrolment.cancel()
 

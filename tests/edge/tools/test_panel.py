@@ -171,6 +171,7 @@ def test_expressions_are_enrolled_one_by_one_across_restarts(faces, caplog, tmp_
         shown = [sitter.label_of(faces[label]) for label in ("happiness", "neutral", "surprise")]
         assert shown == ["笑顔 😀", "neutral", "gasp"]
         (stored,) = (tmp_path / ".config").rglob("*.efm")
+        assert stored.stat().st_mode & 0o777 == 0o600
         added = load_artifact(stored).arrays.values()
         assert all(array.ndim <= 2 and array.dtype != "uint8" for array in added)
         sitter.viewer.change("trigger", name="oh", rule="gasp>0.5")
