@@ -24,7 +24,7 @@ MAX_BYTES = 5_000_000_000
 """Enough for the `bilstm` features of CREMA-D, the largest of the papers' sets."""
 MAX_UNUSED_S = 30 * 24 * 3600
 SLACK_SHARE = 0.05
-"""Pruning lists the whole cache, so it frees this share and runs again when that is used up."""
+"""Pruning is slow, so it frees this share of the cache and runs again only once that is full."""
 SOURCE_FOLDERS = [
     Path(import_module(f"edgefer.{name}").__path__[0]) for name in ("edge", "export", "kernels")
 ]

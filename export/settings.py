@@ -82,7 +82,7 @@ SVM_COST = Number(1e-6, 1e6)
 
 
 def by_variant(default: _Value, *, paper: _Value) -> _Value:
-    """A field whose default is another under `variant=paper`."""
+    """A field that has a different default under `variant=paper`."""
     return field(default=default, metadata={"paper": paper})
 
 

@@ -55,7 +55,8 @@ def _matrices(
     side = levels + 1
     padded = np.full((height + offsets[:, 0].max() + 1 + _LANES, stride), levels, np.uint16)
     for y in range(height):
-        pixels, row = image[y], padded[y + 1]
+        pixels = image[y]
+        row = padded[y + 1]
         for x in range(width):
             row[x] = pixels[x]
     flat = padded.reshape(-1)

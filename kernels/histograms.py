@@ -149,11 +149,13 @@ def _cell_histograms(image: NDArray[Any], cell: int, edges: Float32s) -> Float32
     dx = np.zeros(image.shape, np.float32)
     dy = np.zeros(image.shape, np.float32)
     for y in range(height):
-        row, out = image[y], dx[y, 1:]
+        row = image[y]
+        out = dx[y, 1:]
         for x in range(width - 2):
             out[x] = np.float32(row[x + 2]) - np.float32(row[x])
     for y in range(height - 2):
-        above, below, out = image[y], image[y + 2], dy[y + 1]
+        above, below = image[y], image[y + 2]
+        out = dy[y + 1]
         for x in range(width):
             out[x] = np.float32(below[x]) - np.float32(above[x])
     work = np.empty((4, cell * cell), np.float32)

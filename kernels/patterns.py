@@ -1,6 +1,6 @@
 """Local binary patterns (LBP) and local phase quantization (LPQ): a byte of texture per pixel.
 
-Both take the signs of eight linear filters on a pixel's 3x3 neighbourhood, so they weight a kernel.
+Both take the signs of eight linear filters on a 3x3 neighbourhood, so one kernel serves both.
 """
 
 import numpy as np
@@ -109,7 +109,8 @@ def _pattern_codes(image: UInt8s, filters: Float32s) -> UInt8s:
     # The two columns that wrapped around are dropped.
     cropped = np.empty((height - 2, width - 2), np.uint8)
     for y in range(height - 2):
-        row, wide = cropped[y], codes[y * width :]
+        row = cropped[y]
+        wide = codes[y * width :]
         for x in range(width - 2):
             row[x] = wide[x]
     return cropped

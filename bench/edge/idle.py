@@ -16,8 +16,9 @@ def main():
     frames = itertools.islice(edgefer.frames(parser.parse_args().video), 300)
     images = [cv2.resize(frame.image, (640, 480)) for frame in frames]
     recognizer = edgefer.Recognizer()
-    used_s, started_s = time.process_time(), time.monotonic()
-    # Paced, because a core that wakes for each frame is slower than one that is kept busy.
+    used_s = time.process_time()
+    started_s = time.monotonic()
+    # The frames are paced, because a core that wakes for each is slower than one kept busy.
     for number, image in enumerate(images):
         time.sleep(max(started_s + number / 30 - time.monotonic(), 0))
         recognizer.process(image, number / 30)

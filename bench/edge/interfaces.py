@@ -19,7 +19,7 @@ import numpy as np
 
 import edgefer
 from bench.tables import command_cost, print_table, program_cost
-from edgefer.edge.core.labels import EXPRESSIONS, SIGNALS
+from edgefer.edge.core.labels import ANGLES, EXPRESSIONS, SIGNALS
 from edgefer.export.recipes.registry import RECIPES
 
 SIZES = {"240p": (426, 240), "480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -96,8 +96,7 @@ def drifting_signals(time_s):
     signals = {}
     for number, name in enumerate(SIGNALS, 1):
         wave = math.sin(time_s / number)
-        is_angle = name in ("yaw", "pitch", "roll")
-        signals[name] = round(30 * wave if is_angle else 0.5 + wave / 2, 4)
+        signals[name] = round(30 * wave if name in ANGLES else 0.5 + wave / 2, 4)
     return signals
 
 

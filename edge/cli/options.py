@@ -20,7 +20,7 @@ class Keep(click.IntRange):
         return None if str(value).lower() == "all" else super().convert(value, param, ctx)
 
 
-class Size(click.ParamType):  # type: ignore[type-arg]  # generic only in newer Click
+class Size(click.ParamType):  # type: ignore[type-arg]  # Only newer Click makes it generic.
     name = "WxH"
 
     def __init__(self, *, may_be_square: bool = False) -> None:

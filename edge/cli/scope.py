@@ -22,14 +22,14 @@ _DEVICE_KEYS = {
 def in_scope(
     values: dict[str, Any], path: Path, context: click.Context, camera_only: bool
 ) -> dict[str, Any]:
-    """Those of a settings file's values that apply to the sources that a command will read."""
+    """The values of a settings file that apply to the sources that a command will read."""
     own = _sources(values.get("camera"), _is_true(values.get("demo")), values.get("sources", ()))
     used = _typed_sources(context, values.get("camera", "0") if camera_only else None)
     if not used:
         return values
     was_named = context.params["config"] is not None
     is_live = all(kind in ("camera", "stream") for kind, _ in used)
-    # A file without a source is for whatever it is named with. Unnamed, it is for any camera.
+    # Settings that name no source apply to any live one, and to files too if `--config` was given.
     applies = used <= own if own else was_named or is_live
     skipped = set() if applies else values.keys() - _DEVICE_KEYS - _SOURCE_KEYS
     if (missed := skipped & context.params.keys()) and (was_named or is_live):

@@ -36,12 +36,13 @@ def install() -> None:
 
 @contextmanager
 def held() -> Iterator[None]:
-    """Put off an interrupt until the block ends."""
+    """Delay an interrupt until the block ends."""
     _handler.holding = True
     try:
         yield
     finally:
         _handler.holding = False
     if _handler.pending:
-        number, _handler.pending = _handler.pending, None
+        number = _handler.pending
+        _handler.pending = None
         raise Interrupted(number)

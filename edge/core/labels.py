@@ -13,7 +13,9 @@ EXPRESSIONS = (
     "surprise",
 )
 NEUTRAL = "neutral"
-SIGNALS = ("yaw", "pitch", "roll", "facing", "eyes_closed", "mouth_open", "speaking", "quality")
+ANGLES = ("yaw", "pitch", "roll")
+"""The signals that are in degrees. The others run from 0 to 1."""
+SIGNALS = (*ANGLES, "facing", "eyes_closed", "mouth_open", "speaking", "quality")
 ACTIONS = (
     "browDownLeft", "browDownRight",
     "browInnerUp",
@@ -51,6 +53,6 @@ def plain_name(text: str) -> str:
 
 
 def canonical_label(text: str) -> str:
-    """`Happy`, `happy ` and `happiness` are one class."""
+    """The one spelling of a label: `Happy` and `happy ` both become `happiness`."""
     name = plain_name(text).removesuffix(".")
     return _USUAL_NAME.get(name, name)

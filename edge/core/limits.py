@@ -4,12 +4,13 @@ DEFAULT_MAX_FACES = 32
 MAX_FACES = 256
 MAX_THREADS = 64
 MAX_PIXELS = 1 << 27
-MAX_SIDE = 32000  # OpenCV warps address pixels with 16 bits
+MAX_SIDE = 32000  # OpenCV's warps hold a pixel's coordinates in 16 bits.
 PICTURE_LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels, and {MAX_SIDE} pixels a side"
 MAX_CLIP_S = 24 * 3600
 MAX_FILE_BYTES = 1 << 30
-"""Of a file that is read whole: a photo, a table, a network, or an unpacked artifact."""
-MIN_SIZE, MAX_SIZE = 16, 8192
+"""The limit for a file that is read whole: a photo, a table, a network or an unpacked artifact."""
+MIN_SIZE = 16
+MAX_SIZE = 8192
 MAX_FACE_SIZE = 1024
 ASSUMED_FPS = 30.0
 """The frame rate of frames that come without times."""

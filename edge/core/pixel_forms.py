@@ -124,7 +124,7 @@ def _looks_like_yuv420(array: Image) -> bool:
     if rows % 3 or width % 2 or min(rows, width) < 48:
         return False
     seam = rows * 2 // 3
-    step = width // 64 | 1  # An odd step meets both U and V where they alternate.
+    step = width // 64 | 1  # An odd step samples both U and V where they alternate.
     near_seam = array[seam - 3 : seam + 3, ::step].astype(np.int16)
     steps = np.abs(near_seam[1:] - near_seam[:-1]).sum(axis=1).tolist()
     if steps[2] < 3 * max(steps[0], steps[1], steps[3], steps[4], near_seam.shape[1]):
@@ -135,7 +135,8 @@ def _looks_like_yuv420(array: Image) -> bool:
 
 def _planar_picture(array: Image, form: str, full_range: bool) -> Picture:
     height, width = array.shape[0] * 2 // 3, array.shape[1]
-    luma, chroma = array[:height], array[height:]
+    luma = array[:height]
+    chroma = array[height:]
     if form.startswith("nv"):
         first, second = chroma[:, 0::2], chroma[:, 1::2]
     else:

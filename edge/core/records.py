@@ -54,8 +54,8 @@ class FaceField:
     """One thing that is written about each face.
 
     Attributes:
-        name: Its key in JSON, and its column in CSV if it has no parts. There, a list of names is
-            joined by spaces.
+        name: Its key in JSON. Without `parts` it is also its CSV column, in which a list of names
+            is joined by spaces.
         read: Gives its value from a face, in types that JSON has.
         parts: The keys of a dict, or names for the numbers of a list. Each gets a CSV column.
         prefix: Goes before each part in its column's name.

@@ -1,4 +1,4 @@
-"""Where a face sits in a picture, and crops cut at that place."""
+"""Where a face sits in a picture: the rotated boxes around it, and their coordinates."""
 
 import cmath
 import math
@@ -12,7 +12,7 @@ LANDMARK_COUNT = 68
 
 
 class CropBox(NamedTuple):
-    """A turned square in a picture. Positions are complex numbers, x + iy, in pixels.
+    """A rotated square in a picture. Positions are complex numbers, x + iy, in pixels.
 
     A point `u` of the square, from -0.5 to 0.5 on each axis, lies at `centre + axis * u`; so
     `axis` runs along the square's top edge, and holds both its side and its roll.
@@ -66,8 +66,8 @@ def as_points(positions: Array) -> Points:
 
 def _fit_weights() -> Array:
     """Rows that give the centre and axis of the least-squares fit to the stable landmarks."""
-    # Places of an average face in its aligned square. Brows, lids, lips and jaw move with the
-    # expression, so they take no part; the mouth corners only steady the scale of a turned head.
+    # These are an average face's landmarks in its aligned square. Brows, lids, lips and jaw move
+    # with the expression, and are left out. The mouth corners steady the scale of a turned head.
     anchors = {
         36: -0.27 - 0.15j, 39: -0.11 - 0.14j, 42: 0.11 - 0.14j, 45: 0.27 - 0.15j,
         27: -0.16j, 31: -0.08 + 0.10j, 33: 0.12j, 35: 0.08 + 0.10j,
@@ -89,7 +89,7 @@ def aligned_box(landmarks: Points) -> CropBox:
 
 
 def upright_shape(landmarks: Points) -> Points:
-    """One face's landmarks or many, each in its aligned square: free of place, roll and size."""
+    """The landmarks of one face or many, with position, roll and size taken out."""
     positions = as_complex(landmarks)
     fit = positions @ _FIT_WEIGHTS.T
     return as_points((positions - fit[..., :1]) * (1 / fit[..., 1:]))
@@ -120,6 +120,6 @@ def mirror_landmarks(points: Points, last_column: float = 0.0) -> Points:
 
 
 def cropped_box(image: Image) -> CropBox:
-    """The likely tracking box in a photo that is one tight face."""
+    """The likely tracking box in a photo that is already cropped tightly to one face."""
     height, width = image.shape[:2]
     return CropBox(complex(0.49 * width, 0.6 * height), complex(1.28 * math.sqrt(width * height)))

@@ -25,7 +25,7 @@ LANDMARKERS = (EMBEDDED, "dlib", "facemesh")
 def build_finder(
     engine: Engine, max_faces: int, detector: str = EMBEDDED, landmarker: str = EMBEDDED
 ) -> FaceFinder:
-    """`detector` and `landmarker` are given as NAME or NAME:FILE."""
+    """Build a face finder. `detector` and `landmarker` are each NAME or NAME:FILE."""
     if not 1 <= max_faces <= MAX_FACES:
         raise UsageError(f"max_faces must be from 1 to {MAX_FACES}, not {max_faces}")
     searcher = _detector(detector, engine)
@@ -41,7 +41,10 @@ def build_finder(
 
 
 def check_landmarker(artifact: Artifact, kind: str) -> None:
-    """Landmarkers disagree by more than a faint expression moves a face."""
+    """Refuse a landmarker that the model was not made for.
+
+    Two landmarkers differ by more than a faint expression moves the landmarks.
+    """
     if not artifact.accepts(kind):
         raise ModelError(
             f"{artifact.name} was trained on {artifact.landmarker} landmarks, and its recipe does "

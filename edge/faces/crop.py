@@ -8,9 +8,10 @@ from edgefer.edge.faces.alignment import CropBox
 
 LOG_STEP = np.log(263 / 8) / 255
 LOG_LEVELS = np.rint(np.log1p(np.arange(256) / 8) / LOG_STEP).astype(np.uint8)
-"""Log intensity as bytes, in which a face in shadow has as much contrast as one in the light.
+"""A look-up table from intensity to log intensity, both as bytes.
 
-Looking it up costs a tenth of what the engines' own logarithm does.
+In log intensity, a face in shadow has as much contrast as one in the light. The look-up costs a
+tenth of what the engines' own logarithm does.
 """
 
 
@@ -30,12 +31,13 @@ def shrunk_for(image: Image, step: float, *, colour: bool = False) -> tuple[Imag
     factor = 1
     while step > 1.5 * factor and min(image.shape[:2]) >= 2 * factor:
         factor *= 2
-    # Leaving out rows costs nothing, and of a huge face four for each pixel are enough.
+    # For a very large face, skip rows before averaging. Four source rows for each output pixel
+    # avoid aliasing.
     skip = factor // 4 if factor > 8 else 1
     height, width = image.shape[0] // factor, image.shape[1] // factor
     image = image[skip // 2 : height * factor : skip, : width * factor]
     image = to_colour(image) if colour else to_grey(image)
-    while len(image) > height:  # exact halves take OpenCV's vectorized path
+    while len(image) > height:  # Exact halving takes OpenCV's vectorized path.
         image = cv2.resize(
             image, (image.shape[1] // 2, len(image) // 2), interpolation=cv2.INTER_AREA
         )

@@ -13,12 +13,13 @@ from edgefer.edge.faces.interfaces import SeenFace
 
 
 class FaceCropper:
-    """The aligned square, `margin` times as wide, at `size` pixels; then the chosen filters."""
+    """Crops a face's aligned box, widened by `margin`, to `size` pixels, and then filters it."""
 
     def __init__(self, settings: Mapping[str, Any], *, colour: bool = False) -> None:
         self._size: int = settings["size"]
         self._margin: float = settings.get("margin", 1.0)
-        self._colour, self._is_smoothed = colour, settings.get("bilateral") == "yes"
+        self._colour = colour
+        self._is_smoothed = settings.get("bilateral") == "yes"
         self._equalize: str = settings.get("equalize", "none")
         gamma = settings.get("gamma", 1.0)
         self._curve = None if gamma == 1 else np.rint(255 * np.linspace(0, 1, 256) ** gamma)
@@ -35,6 +36,8 @@ class FaceCropper:
             pixels = cv2.LUT(pixels, self._curve.astype(np.uint8))
         if self._equalize == "histogram":
             return cv2.equalizeHist(pixels)
-        if self._equalize == "clahe":  # made anew, since threads cannot share one
+        if (
+            self._equalize == "clahe"
+        ):  # Threads cannot share a CLAHE object, so each call makes one.
             return cv2.createCLAHE(2.0, (4, 4)).apply(pixels)
         return pixels

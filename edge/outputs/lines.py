@@ -43,7 +43,7 @@ class LineFile:
                 self._open(Path(target), append=self._retention.append)
 
     def write(self, lines: str, as_first: Callable[[], str] | None = None) -> None:
-        """`as_first` gives the text to write instead, if it is this run's first in the file."""
+        """Write whole lines. For this run's first write in a file, `as_first` gives the text."""
         # Closing an output can write its last events, and must not report the same failure again.
         if self._has_failed:
             return
@@ -72,7 +72,7 @@ class LineFile:
                 self._open(path, append=True)
                 return
             file.check_room()
-            if not file.size:  # logrotate's copytruncate empties a file in place
+            if not file.size:  # logrotate's copytruncate empties a file in place.
                 self._size = 0
                 self._is_fresh = True
                 self._write(self._header)

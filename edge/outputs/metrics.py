@@ -14,7 +14,7 @@ from edgefer.edge.outputs.output import Output
 from edgefer.edge.sources.source import Source
 
 RECENT_FRAMES = 100
-"""The frame rate and the latency are those of this many frames."""
+"""The frame rate and the latency are measured over this many of the latest frames."""
 STALL_S = 2.0
 BOARD_EVERY_S = 5.0
 
@@ -68,7 +68,7 @@ class Monitor(Output):
         return "ok" if is_recent else "stalled"
 
     def report(self) -> dict[str, Any]:
-        """What `/health` answers. It may run a program, so the frame loop must not call it."""
+        """What `/health` answers. It may run `vcgencmd`, so the frame loop must not call it."""
         now = time.monotonic()
         if now >= self._board_due_s:
             self._board_health = health.health()

@@ -34,7 +34,7 @@ CLOSE_WAIT_S = 4.0
 
 
 class MqttOutput(EventOutput):
-    """The network has its own thread, so a slow or absent broker never holds a frame up."""
+    """Publishes from a thread of its own, so a slow or absent broker never delays a frame."""
 
     def __init__(
         self, broker: Broker, device: str, authority_file: str | None, controls: Controls
@@ -49,10 +49,7 @@ class MqttOutput(EventOutput):
         self._lost = 0
         self._problem: str | None = None
         self._controls = controls
-        self._discovery = Discovery(
-            device,
-            self._topic,
-        )
+        self._discovery = Discovery(device, self._topic)
         self._ready_made = Triggers({})
         self._followed: tuple[object, Mapping[str, Rule]] | None = None
         self._trigger_names: list[str] = []
@@ -140,7 +137,10 @@ class MqttOutput(EventOutput):
             self._announce()
 
     def _send_state(self) -> None:
-        """This runs in the frame loop, so the sensors expire while the camera gives no frames."""
+        """Publish the triggers and the faces' state, if they changed or are due again.
+
+        This runs in the frame loop, so the sensors expire while the camera gives no frames.
+        """
         now = time.monotonic()
         holding = self._ready_made.holding | self._controls.triggers.holding
         repeats = now >= self._triggers_due_s
@@ -157,7 +157,7 @@ class MqttOutput(EventOutput):
             self._publish("state", {"faces": len(faces), "label": largest and largest.label})
 
     def _watch_health(self) -> None:
-        """This has a thread of its own, since health matters most when no frames come."""
+        """Publish the health from its own thread, since it matters most when no frames come."""
         monitor = self._controls.monitor
         sent_status = None
         while not self._closing.wait(STATUS_CHECK_S):

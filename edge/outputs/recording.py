@@ -23,7 +23,7 @@ from edgefer.edge.sources.source import Source
 log = logging.getLogger(__name__)
 
 PHOTO_S = 1.0
-# A muxer keeps its index in memory until the file is closed, so a live video has a longest segment.
+# A muxer keeps its index in memory until the file is closed, so live segments are limited in time.
 LIVE_SEGMENT_S = 3600.0
 
 
@@ -69,7 +69,8 @@ class VideoOutput(Output):
         if not self._segment:
             return
         file, video = self._segment
-        limit, keep = self._retention.max_bytes, self._retention.keep
+        limit = self._retention.max_bytes
+        keep = self._retention.keep
         is_large = limit is not None and video.next_size > limit
         is_long = self._source.is_live and video.length_s >= LIVE_SEGMENT_S
         if not file.is_in_place():

@@ -18,7 +18,7 @@ if sys.platform != "win32":
 
 # A run stops while this much is still free, so that its files can be closed and the system works.
 RESERVE_BYTES = 50_000_000
-RESERVE_SHARE = 0.05  # of a disk that is too small to spare RESERVE_BYTES
+RESERVE_SHARE = 0.05  # A small disk keeps this share free instead, if that is less.
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ _MUXERS = {
 }
 # The cheapest preset. Without look-ahead, the encoder holds no frames that a crash would lose.
 _X264 = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23"}
-_BT601 = 6  # FFmpeg's number for the colour matrix that OpenCV converts with
+_BT601 = 6  # This is FFmpeg's number for the colour matrix that OpenCV uses.
 _TIME_BASE = Fraction(1, 90_000)
 _HEADER_BYTES = 12_000
 _INDEX_BYTES_PER_FRAME = 40
@@ -126,7 +126,7 @@ class VideoFile:
         return frame
 
     def _encode(self, frame: "VideoFrame | None") -> None:
-        """None drains the encoder."""
+        """Encode and write one frame. With None, write what the encoder still holds."""
         for packet in self._stream.encode(frame):
             # Muxers use this for the last frame only. The others last until the next one.
             packet.duration = round(self._period_s / self._time_base)

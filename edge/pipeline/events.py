@@ -52,10 +52,10 @@ class _Present:
 
 
 class EventTracker:
-    """Turns results into events. A hand that passes before a face gives none.
+    """Turns results into events.
 
-    A face has left only when its id is given up, and a null label is reported only once it has
-    lasted just as long.
+    A face must be out of view, or without a label, for `REMEMBER_S` before that is reported. A hand
+    that passes in front of it therefore gives no event.
     """
 
     def __init__(self) -> None:

@@ -36,7 +36,7 @@ UPSIDE_DOWN_FOR_S = 1.0
 
 @dataclass
 class _FaceState:
-    """All that is kept about one face. It goes when the face's id does."""
+    """All that is kept about one face, for as long as the tracker keeps its id."""
 
     follower: Follower
     upright_s: float
@@ -55,7 +55,7 @@ class Recognizer:
         threads: Threads for each network. The embedded ones are too small to gain from more.
         actions: Give each face its `actions` too.
         raw: Give each frame's own scores, without smoothing. The label is the highest of them.
-        max_faces: No new face is taken up while this many are in view.
+        max_faces: The most faces to track at once. Further ones are ignored.
         detector: `embedded`, `dlib`, `haar[:FILE]` or `yunet:FILE`.
         landmarker: `embedded`, `dlib:FILE` or `facemesh:FILE`.
         engine: `onnx` or `litert`.
@@ -82,7 +82,8 @@ class Recognizer:
         self.engine = choose_engine(engine, precision, threads, Path(config) if config else None)
         artifact = model if isinstance(model, Artifact) else load_artifact(model)
         self.model = load_model(artifact, self.engine, for_timing=for_timing)
-        # int8 moves the landmarks as much as a faint expression does.
+        # int8 moves the landmarks as much as a faint expression does, so a model that reads them
+        # gets them in float.
         reads_landmarks = self.model.needs_movement or not self.model.reads_pixels
         for_faces = replace(self.engine, precision="float") if reads_landmarks else self.engine
         self.finder = build_finder(for_faces, max_faces, detector, landmarker)
@@ -155,6 +156,10 @@ class Recognizer:
             self.interrupt()
             # The cached `made_by` describes the model before.
             vars(self).pop("made_by", None)
+
+    def turn_actions_on(self) -> None:
+        """Give each face its `actions` from now on, in copies of this recognizer too."""
+        self.reads_actions = self.options["actions"] = True
 
     def pixels_of(self, frame: Frame) -> Image:
         """The frame in grey, unless the model or the landmarker reads colour."""

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from edgefer.edge.core.errors import UsageError
-from edgefer.edge.core.labels import ACTIONS, SIGNALS, canonical_label, plain_name
+from edgefer.edge.core.labels import ACTIONS, ANGLES, SIGNALS, canonical_label, plain_name
 from edgefer.edge.core.results import Face
 
 MAX_RULES = 32
@@ -28,7 +28,6 @@ READY_MADE = {
     "speaking": "speaking>0.5 for 0.3s",
 }
 
-_ANGLES = ("yaw", "pitch", "roll")
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _EXAMPLE = "a rule reads like: happiness>0.6 and facing>0.5 for 0.3s"
 # Phones and word processors put these in place of what was typed.
@@ -89,7 +88,7 @@ class Rule:
 
 
 def ready_made(labels: Sequence[str]) -> dict[str, str]:
-    """Those of the ready-made rules that a model with these labels can serve."""
+    """The ready-made rules that work with a model that has these labels."""
     reads_smiles = "happiness" in map(canonical_label, labels)
     return {name: text for name, text in READY_MADE.items() if name != "smiling" or reads_smiles}
 
@@ -158,7 +157,7 @@ def _condition(match: re.Match[str], labels: Sequence[str] | None) -> Condition:
     group, name = _find_value(typed, [typed] if labels is None else labels)
     threshold = float(match["sign"] + match["number"].replace(",", "."))
     unit = (match["unit"] or "").strip()
-    is_angle = group == "signals" and name in _ANGLES
+    is_angle = group == "signals" and name in ANGLES
     low, high = (-180, 180) if is_angle else (0, 1)
     if unit == "%":
         threshold /= 100

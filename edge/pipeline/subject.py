@@ -17,11 +17,11 @@ from edgefer.edge.signals.observer import FaceObserver
 
 MAX_KEPT_FRAMES = 1024
 MAX_DEPARTED = 8
-"""Of the faces that have left a clip, only this many, those seen longest, stay in the running."""
+"""How many of the faces that have left a clip remain candidates. Those seen longest are kept."""
 STAYING_SHARE = 0.6
-"""A face stays in view if it is seen this share as often as the face seen most."""
+"""A face counts as staying if its frame count is at least this share of the highest one."""
 MIN_CLEAR_SHARE = 0.25
-"""A face whose expression can be seen in fewer of its frames than this gets no label."""
+"""A face gets no label if its expression can be seen in less than this share of its frames."""
 
 
 class Subject(NamedTuple):
@@ -119,7 +119,7 @@ class SubjectGatherer:
         return best.as_subject() if best else None
 
     def mean_signals(self) -> dict[str, float | None]:
-        """Of the subject, over all its frames. A signal that no frame has is None."""
+        """The subject's signals, averaged over its frames. One that no frame has is None."""
         best = self._largest()
         return {name: best.mean_signal(name) if best else None for name in SIGNALS}
 

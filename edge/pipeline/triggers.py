@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from edgefer.edge.core.results import Face, Result
-from edgefer.edge.faces.tracker import REMEMBER_S
+from edgefer.edge.faces.track import REMEMBER_S
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.pipeline.rules import Rule, parse_rules
 
@@ -86,7 +86,7 @@ class Triggers:
         """Replace the rules, and have the recognizer give the actions if one reads them."""
         self.rules = rules
         if any(rule.reads_actions for rule in rules.values()):
-            recognizer.reads_actions = recognizer.options["actions"] = True
+            recognizer.turn_actions_on()
 
     def reset(self) -> None:
         """Forget all faces, when their source ends or stalls."""

@@ -17,13 +17,13 @@ BYTES_IN_FLIGHT_A_PIXEL = 48
 
 
 @cache
-def _most_pixels() -> float:
+def _max_pixels_ahead() -> float:
     return min(MAX_AHEAD_PIXELS, available_memory_mb() * 1e6 / BYTES_IN_FLIGHT_A_PIXEL)
 
 
 def is_large(pixels: int) -> bool:
     """Whether pictures of this size take so much memory that they are handled one at a time."""
-    return pixels > _most_pixels()
+    return pixels > _max_pixels_ahead()
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class PictureJob(Generic[_Result]):
 def started_ahead(
     jobs: Iterable[Callable[[], _Result]], threads: int, spare: int = 0
 ) -> Generator[Callable[[], _Result], None, None]:
-    """The same jobs, in order, with `threads` at work on later ones. A call waits for its result.
+    """Yield the jobs in order, while `threads` start on later ones. Calling a job waits for it.
 
-    With `spare` more in the queue, a thread need not wait while the caller has a slow turn.
+    `spare` more jobs are queued, so that the threads stay busy when the caller is slow for once.
     A `PictureJob` with a large picture runs alone, when it is called.
     Closing the generator waits for all, so that the caller may release what they read from.
     """

@@ -32,7 +32,7 @@ _PLANAR_LUMA = re.compile(r"nv(?:12|21|16|24)|(?:yuv[aj]?4\d\dp|gray)(?:(\d+)le)
 
 
 class NotOpened(Exception):
-    """FFmpeg found no video. Its own message is left out, since it quotes the URL's password."""
+    """FFmpeg found no video. Its own message is left out, since it may quote a URL's password."""
 
 
 class Decoder:
@@ -216,7 +216,7 @@ class _Clock:
         return time_s
 
     def _is_new_start(self, time_s: float) -> bool:
-        """Where two recordings were joined, the timestamps of the second start anywhere."""
+        """Whether the timestamps have jumped, as they do where two recordings were joined."""
         step_s = time_s - self._time_s
         longest_s = self.MAX_STEP_FORWARD_S + self._period_s
         return step_s < -self.MAX_STEP_BACK_S or (self._may_jump and step_s > longest_s)
@@ -242,7 +242,7 @@ class _Shape:
         return self._view
 
     def _pixel_aspect(self) -> float:
-        """DV and many security recorders have pixels that are not square."""
+        """A pixel's width over its height. For DV and many security recorders it is not 1."""
         aspect = float(self._stream.codec_context.sample_aspect_ratio or 1)
         if self._first_coded_aspect is None:
             self._first_coded_aspect = aspect

@@ -69,7 +69,7 @@ def open_source(
     try:
         path.stat()
     except OSError as error:
-        # A URL with a slash missing lands here, password and all.
+        # The name may be a mistyped URL that holds a password.
         shown = without_secrets(name) if "@" not in name or ":" not in name else "that address"
         hint = f"; for a camera, use --camera {name}" if name.isdecimal() else ""
         raise SourceError(f"cannot read {shown}: {error.strerror}{hint}") from error
@@ -111,5 +111,5 @@ def files_behind(source: str) -> list[Path]:
     path = Path(source.removeprefix("file://"))
     try:
         return photos_in(path) if path.is_dir() else [path]
-    except (OSError, SourceError):  # reported when the source is opened
+    except (OSError, SourceError):  # It is reported when the source is opened.
         return []

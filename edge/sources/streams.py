@@ -79,7 +79,7 @@ class _LiveStream:
         deadline = time.monotonic() + KEYFRAME_WAIT_S
         with closing(decoder), closing(decoder.pictures()) as pictures:
             for decoded in pictures:
-                # A recording whose server states no length shows itself by starting over.
+                # If the same data comes again, this is a recording whose server states no length.
                 if self._finished_start and decoder.first_packet == self._finished_start:
                     log.warning(
                         "%s is a recording of unknown length; frames may be missing", self._name

@@ -54,7 +54,7 @@ class VideoSource(RecordedSource):
             if not self._view.decoders:
                 yield from frames
                 return
-            # One thread is all that one decoder can use.
+            # A decoder can be read from only one thread.
             jobs = itertools.repeat(partial(_next_with_grey, frames))
             with closing(started_ahead(jobs, threads=1, spare=1)) as decoded:
                 while frame := next(decoded)():

@@ -97,7 +97,8 @@ def check_picamera2() -> Iterator[Finding]:
     copies = board.installed_versions("numpy")
     if not copies or not find_spec("picamera2"):
         return
-    in_use, of_system = copies[0], copies[-1]
+    in_use = copies[0]
+    of_system = copies[-1]
     if in_use.partition(".")[0] != of_system.partition(".")[0]:
         yield Finding(
             "picamera2",
@@ -188,7 +189,7 @@ def _kernel_cache() -> str | None:
 def check_cameras(chosen: int | str | None) -> Iterator[Finding]:
     """Take a picture with the chosen camera, or with each one."""
     listed = {str(number): f"{camera}: " for number, camera in enumerate(list_cameras())}
-    # With none listed, trying camera 0 gives the reason.
+    # If no camera is listed, camera 0 is tried anyway, since its error says why.
     cameras = (list(listed) or ["0"]) if chosen is None else [str(chosen)]
     for camera in cameras:
         topic = f"camera {camera}"

@@ -64,12 +64,13 @@ def _faces(folder: Path, rows: list[dict[str, str]]) -> Array:
     if not (folder / PACKED_IMAGES).exists() or (rows and "pixels" in rows[0]):
         faces = np.loadtxt([row["pixels"] for row in rows], np.uint8)
     else:
-        faces = np.asarray(cv2.imdecode(np.fromfile(folder / PACKED_IMAGES, np.uint8), 0))
+        content = np.fromfile(folder / PACKED_IMAGES, np.uint8)
+        faces = np.asarray(cv2.imdecode(content, cv2.IMREAD_GRAYSCALE))
     return faces.reshape(-1, SIDE, SIDE)
 
 
 def _voted(samples: list[Sample], ballots: list[dict[str, str]]) -> Dataset:
-    """The two files match by row; the votes file leaves some image names empty."""
+    """Relabel the samples by FERPlus's votes. Rows match by position, as some have no name."""
     dataset = Dataset(VOTED_LAYOUT, [])
     for sample, ballot in zip(samples, ballots, strict=True):
         # A tie goes to the file's first column.

@@ -18,7 +18,8 @@ def read_folders(root: Path, depth: int = MAX_DEPTH) -> Dataset | None:
     """Read LABEL/..., PART/LABEL/... or SUBJECT/LABEL/..."""
     outer = inner_folders(root)
     inner = [label for folder in outer for label in inner_folders(folder)]
-    # An unpacked download often has one more folder around it. A single label is not that.
+    # An unpacked download often has one more folder around it. A lone label's folder is not
+    # entered in this way, since it holds no folders that are named for expressions.
     if len(outer) == 1 and depth:
         deeper = [path for folder in inner for path in inner_folders(folder)]
         if _are_expressions(inner) or _are_expressions(deeper):
@@ -84,13 +85,15 @@ def _label_samples(folder: Path) -> Iterator[Sample]:
 def _media(folder: Path, depth: int) -> Iterator[Path]:
     """Videos, loose photos, and inner folders that hold only photos: those are clips of frames."""
     files = [path for path in visible_entries(folder) if not path.is_dir()]
-    videos, inner = list(filter(is_video, files)), inner_folders(folder)
+    inner = inner_folders(folder)
+    videos = list(filter(is_video, files))
     photos = list(filter(is_photo, files))
     if photos and not videos and not inner and depth < MAX_DEPTH:
         yield folder if len(photos) > 1 else photos[0]
         return
     yield from videos
     # A picture named like a video is its thumbnail.
-    yield from (photo for photo in photos if photo.stem not in {video.stem for video in videos})
+    video_stems = {video.stem for video in videos}
+    yield from (photo for photo in photos if photo.stem not in video_stems)
     for path in inner if depth else ():
         yield from _media(path, depth - 1)

@@ -20,8 +20,8 @@ _RAVDESS = {
     "01": "neutral", "02": "calm", "03": "happiness", "04": "sadness", "05": "anger", "06": "fear",
     "07": "disgust", "08": "surprise",
 }  # fmt: skip
-# Files with equal named groups are one take. RAVDESS has each with and without sound, and copies
-# of CREMA-D come in two formats; both on opposite sides of a split would be a leak.
+# Files whose named groups are equal show the same take, and only one is kept, or a split could
+# leak. RAVDESS has each take with and without sound, and CREMA-D comes in two formats.
 _SCHEMES = (
     ("JAFFE", r"(?P<subject>[A-Z]{2})[.-](?P<code>[A-Z]{2})(?P<take>\d(\.\d+)?)", _JAFFE),
     (

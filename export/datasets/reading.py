@@ -16,7 +16,7 @@ TABLE_NAME = "labels.csv"
 
 
 def read_dataset(path: Path, *, landmark_files: bool = False) -> Dataset:
-    """With `landmark_files`, a dataset that has landmarks of its own gives those."""
+    """Read any known layout. With `landmark_files`, a dataset's own landmarks are used."""
     try:
         if not path.exists():
             raise DatasetError(f"there is no {path}", hint="give a dataset's folder or a label CSV")

@@ -16,7 +16,7 @@ _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 def jittered(
     box: CropBox, rng: np.random.Generator, shift: float, zoom: float, roll: float
 ) -> CropBox:
-    """`box` moved by normal errors: in sides, in log scale and in radians."""
+    """`box` with Gaussian noise: `shift` in box sides, `zoom` in log scale, `roll` in radians."""
     x, y, scale, angle = rng.standard_normal(4).tolist()
     return CropBox(
         box.centre + box.axis * complex(x, y) * shift,
@@ -25,7 +25,7 @@ def jittered(
 
 
 def stretched(image: Image, box: CropBox, factor: float) -> tuple[Image, CropBox]:
-    """The picture `factor` times as wide for its height, and a face's aligned box in it."""
+    """The picture with its aspect ratio multiplied by `factor`, and the aligned box in it."""
     across, down = max(factor, 1), max(1 / factor, 1)
     centre = complex((box.centre.real + 0.5) * across - 0.5, (box.centre.imag + 0.5) * down - 0.5)
     # The landmarks that set the box's size spread a little more across than down.
@@ -65,7 +65,8 @@ def degrade(image: Image, rng: np.random.Generator, strength: float = 1.0) -> Im
     if lighting < 0.5:
         light *= cv2.exp(0.35 * smooth_noise(rng, image.shape, 3))
     gain, haze, grain = rng.random(3).tolist()
-    if exposure < 0.2:  # dim, but never so dim that a photo that was dark already is lost
+    if exposure < 0.2:
+        # Dim to a set mean, so that a photo that was dark already does not turn black.
         light *= (12 + 45 * gain) / (cv2.mean(light)[0] + 0.02)
         light += 8 * haze + 2.5 * grain * _noise_patch(rng, height, width)
     elif exposure < 0.7:
@@ -82,7 +83,6 @@ def cover(image: Image, filler: Image, rng: np.random.Generator, largest: float)
     height, width = rng.integers(size // 8, int(size * largest) + 1, 2)
     top, left = rng.integers(0, (size - height + 1, size - width + 1))
     covered = image.copy()
-    covered[top : top + height, left : left + width] = filler[
-        top : top + height, left : left + width
-    ]
+    rectangle = np.s_[top : top + height, left : left + width]
+    covered[rectangle] = filler[rectangle]
     return covered

@@ -49,8 +49,9 @@ def _as_artifact(size: int, networks: dict[str, bytes], *, colour: bool = False)
 
 
 def _embedded_trunk() -> Artifact:
-    """The convolutions of `default`, copied, so that a later one cannot change the artifact."""
-    default, networks = load_artifact("default"), {}
+    """A copy of `default`'s convolutions, so that a new `default` cannot change the artifact."""
+    default = load_artifact("default")
+    networks = {}
     for engine in (FLOAT, INT8):
         model = onnx.load_from_string(default.networks[engine.member("expression")])
         flat = next(node.input[0] for node in model.graph.node if node.op_type == "Gemm")
@@ -80,7 +81,7 @@ def _export(name: str, pretrained: bool, keep_float: bool, map_size: int | None)
 
 
 def _calibration_faces(size: int) -> Array:
-    """The demo face, degraded and tinted at random. So a backbone depends on no dataset."""
+    """The demo face, degraded and tinted at random, so that a backbone depends on no dataset."""
     rng = np.random.default_rng(0)
     faces = demo_faces(range(0, 240, 10))
     greys = [degrade(crop(face.image, aligned_box(face.landmarks), size), rng) for face in faces]

@@ -1,4 +1,4 @@
-"""Where a command's fits keep their progress, and for how long."""
+"""Where a command keeps its training checkpoints, and for how long."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -42,11 +42,12 @@ class TrainingSet:
 
 def _augmented(training_set: TrainingSet, index: int, rng: np.random.Generator) -> Image:
     image, box = training_set.faces[index]
-    if rng.random() < 0.3:  # some video is stored squeezed or stretched
+    if rng.random() < 0.3:  # Some video is stored squeezed or stretched.
         image, box = stretched(image, box, math.exp(rng.uniform(-0.3, 0.3)))
     pixels = crop(image, jittered(box, rng, 0.022, 0.045, 0.06), training_set.size)
-    if rng.random() < 0.3:  # large faces are sharper than FER-2013's after resampling
-        amount, blurred = rng.uniform(0.3, 1.2), cv2.GaussianBlur(pixels, (3, 3), 0)
+    if rng.random() < 0.3:  # After resampling, large faces are sharper than FER-2013's.
+        amount = rng.uniform(0.3, 1.2)
+        blurred = cv2.GaussianBlur(pixels, (3, 3), 0)
         pixels = cv2.addWeighted(pixels, 1 + amount, blurred, -amount, 0)
     if rng.random() < 0.25:
         pixels = cover(pixels, np.full_like(pixels, rng.integers(256)), rng, largest=0.4)
@@ -70,12 +71,13 @@ def train_classifier(
     def batch_loss(rng: np.random.Generator) -> Tensor:
         chosen = training_set.draw(rng)
         pictures = np.stack([_augmented(training_set, index, rng) for index in chosen])
-        guesses = network(as_batch(pictures).to(DEVICE)).float().cpu()
-        loss = functional.cross_entropy(guesses, targets[chosen])
-        if (is_taught := chosen < len(softened)).any():
-            own = functional.log_softmax(guesses[is_taught] / TEMPERATURE, 1)
-            imitation = functional.kl_div(own, softened[chosen[is_taught]], reduction="batchmean")
-            loss = loss + TEMPERATURE**2 * imitation / 2
+        logits = network(as_batch(pictures).to(DEVICE)).float().cpu()
+        loss = functional.cross_entropy(logits, targets[chosen])
+        if (has_teacher := chosen < len(softened)).any():
+            student = functional.log_softmax(logits[has_teacher] / TEMPERATURE, 1)
+            teacher = softened[chosen[has_teacher]]
+            distillation = functional.kl_div(student, teacher, reduction="batchmean")
+            loss = loss + TEMPERATURE**2 * distillation / 2
         return loss
 
     network.to(DEVICE)

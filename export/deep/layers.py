@@ -28,7 +28,7 @@ def convolutions(channels: int, plan: Sequence[tuple[int, int, int]]) -> nn.Sequ
 
 
 def dropped(values: Tensor, share: float, rng: np.random.Generator | None) -> Tensor:
-    """Dropout, alike for all steps of a sequence; without `rng`, nothing.
+    """Dropout with one mask for all steps of a sequence. Without `rng`, nothing is dropped.
 
     PyTorch's own generator would be shared by folds that run side by side, and lost on resuming.
     """

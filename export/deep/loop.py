@@ -33,7 +33,7 @@ _SEEDING = threading.Lock()
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Build a network inside. It locks PyTorch's generator, which parallel folds share."""
+    """Seed PyTorch's generator to build a network, and lock it against parallel folds."""
     with _SEEDING:
         torch.manual_seed(seed)
         yield
@@ -67,7 +67,7 @@ def muon(model: nn.Module, rate: float, weight_decay: float) -> torch.optim.Opti
 
 @dataclass(frozen=True)
 class EarlyStop:
-    """Compute the held-out `loss` every `every` steps. Stop after `patience` without a fall."""
+    """Compute the held-out `loss` every `every` steps. Stop if `patience` are no lower."""
 
     loss: Callable[[], float]
     every: int

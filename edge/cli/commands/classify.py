@@ -16,7 +16,7 @@ from edgefer.edge.cli.settings import config_option
 @options.pipeline
 @config_option()
 @options.as_json
-# Under the name `csv`, it would take the settings file's, and replace a camera's results.
+# A parameter named `csv` would be filled from the settings file, and overwrite a camera's results.
 @click.option("--csv", "table", metavar="PATH|-", help="Write a row for each clip.")
 def classify(
     clips: tuple[str, ...],

@@ -16,10 +16,10 @@ from edgefer.edge.faces.detectors.scaling import search_step, shrink
 from edgefer.edge.faces.interfaces import Detection
 
 PYRAMID_STEP = 2.7
-MIN_LEVEL = 14
+MIN_LEVEL_SIDE = 14
 """The pyramid ends when its shorter side has fewer pixels than this."""
 MAX_CELLS = 2000
-"""Of one level, at most this many of the best cells become proposals."""
+"""The most proposals from one level of the pyramid. The best cells are kept."""
 MAX_LOGIT = 30
 SAME_FACE_OFFSET = 0.3
 
@@ -34,7 +34,7 @@ class EmbeddedDetector:
     def detect(self, image: Image, short_side: int) -> list[Detection]:
         level = shrink(image, search_step(image, short_side))
         candidates: list[Detection] = []
-        while min(level.shape) >= MIN_LEVEL:
+        while min(level.shape) >= MIN_LEVEL_SIDE:
             candidates += self._scan(level, image)
             level = shrink(level, PYRAMID_STEP)
         detections: list[Detection] = []
@@ -47,7 +47,8 @@ class EmbeddedDetector:
         cells = self._network(cv2.LUT(level, LOG_LEVELS)[None])
         rows, columns = np.nonzero(cells[0] > self._min_logit)
         best = np.argsort(-cells[0, rows, columns])[:MAX_CELLS]
-        step_x, step_y = image.shape[1] / level.shape[1], image.shape[0] / level.shape[0]
+        step_x = image.shape[1] / level.shape[1]
+        step_y = image.shape[0] / level.shape[0]
         found = []
         for row, column in zip(rows[best].tolist(), columns[best].tolist(), strict=True):
             logit, right, down, log_side, roll = cells[:, row, column].tolist()

@@ -10,7 +10,7 @@ from edgefer.edge.faces.crop import shrunk_for
 
 WIDEST_ASPECT = 4
 THIRD_PARTY_ODDS = 6.0
-"""For every face of another detector, since each has a scale of its own for its scores."""
+"""The odds given to every third-party detection, since those scores share no scale with ours."""
 
 
 def shrink(image: Image, step: float) -> Image:

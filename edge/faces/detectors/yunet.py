@@ -44,9 +44,10 @@ def yunet_box(row: Array) -> CropBox:
     """The tracking box for one row of `raw_detections`."""
     x, y, width, height = row[:4].tolist()
     left_eye, right_eye, _, left_lip, right_lip = (complex(*p) for p in row[4:14].reshape(5, 2))
-    eyes, mouth = (left_eye + right_eye) / 2, (left_lip + right_lip) / 2
+    eyes = (left_eye + right_eye) / 2
+    mouth = (left_lip + right_lip) / 2
     across = right_eye - left_eye + (mouth - eyes) / 1j
-    # The blend and the factors match `tracking_box` on the faces that people have marked.
+    # These weights were fitted to match `tracking_box` on faces with annotated landmarks.
     centre = 0.3 * complex(x + width / 2, y + height / 2) + 0.32 * eyes + 0.38 * mouth
     axis = across / abs(across) * 1.35 * (width * height) ** 0.5
     return CropBox(centre + 0.03j * axis, axis)

@@ -14,10 +14,12 @@ from edgefer.edge.faces.interfaces import MESH_POINTS, Fit, Landmarker
 
 SIZE = 192
 MAX_BYTES = 1 << 27
-# FaceMesh wants the box of its points, half as large again. This is that box, in tracking squares.
-SIDE, DROP = 1.16, -0.04
+# FaceMesh expects a crop 1.5 times the box of its points. These give that crop's side and its
+# downward shift, in units of the tracking box's side.
+CROP_SIDE = 1.16
+CROP_DROP = -0.04
 
-# Each iBUG landmark lies midway between two mesh points: those that fit the marked training faces.
+# Each iBUG landmark is the midpoint of the two mesh points that best fit annotated training faces.
 _PAIRS = np.array([
     (127, 127), (137, 234), (132, 137), (215, 215), (138, 172), (136, 150), (149, 149), (148, 148),
     (152, 152), (377, 400), (378, 378), (365, 365), (367, 397), (435, 435), (361, 366), (366, 454),
@@ -45,16 +47,17 @@ class FaceMeshLandmarker:
         content = read_limited(file, ModelError, MAX_BYTES)
         try:
             signature = litert.signature(content)
-            self._network, self._guide = litert.load(content, threads), guide
+            self._network = litert.load(content, threads)
         except (ValueError, RuntimeError) as error:
             raise wrong from error
         if signature.inputs != [(1, SIZE, SIZE, 3)] or signature.output[-1:] != (3 * MESH_POINTS,):
             raise wrong
+        self._guide = guide
 
     def locate(self, image: Image, box: CropBox) -> Fit:
         rough = self._guide.locate(image, box)
         centre, axis = tracking_box(rough.landmarks)
-        box = CropBox(centre + DROP * 1j * axis, SIDE * axis)
+        box = CropBox(centre + CROP_DROP * 1j * axis, CROP_SIDE * axis)
         rgb = crop(image, box, SIZE, colour=True)[..., ::-1].transpose(2, 0, 1)
         points = self._network(rgb / np.float32(255)).reshape(MESH_POINTS, 3)[:, :2]
         mesh = box.to_picture(points / SIZE - 0.5)

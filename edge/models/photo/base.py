@@ -13,7 +13,7 @@ MAX_COMPARED = 32
 
 
 class PhotoModel(Model):
-    """A frame's features are its scores."""
+    """Scores each frame by itself, so what `describe` gives are already the frame's scores."""
 
     reads_pixels = True
 
@@ -35,7 +35,7 @@ class PhotoModel(Model):
 
 
 def shown_frames(pictures: Array, count: int) -> Array:
-    """Up to `count` frames typical of a clip's last two thirds.
+    """The numbers of up to `count` frames that are typical of a clip's last two thirds.
 
     That leaves out a rest at the start, a blink, and a face that relaxes before the end.
     """

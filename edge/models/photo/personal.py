@@ -1,4 +1,4 @@
-"""An enrolled model: a person's own faces where one is near, and `default` elsewhere."""
+"""An enrolled model. A face like an enrolled one gets that label, and any other `default`'s."""
 
 import math
 
@@ -13,7 +13,7 @@ from edgefer.edge.models.photo.network import NetworkModel
 # Distances are one minus the cosine between two faces' features.
 SOFTNESS = 0.04
 PRIOR_WEIGHT = 4.0
-"""How fast `default` gains a say among the enrolled labels, as the distance to them grows."""
+"""How much `default`'s scores weigh among the enrolled labels, per unit of distance to them."""
 PRIOR_FLOOR = 0.02
 
 
@@ -25,7 +25,8 @@ class PersonalModel(NetworkModel):
         arrays = artifact.arrays
         self._references = arrays["references"].astype(np.float32)
         self._enrolled, self._starts = np.unique(arrays["reference_labels"], return_index=True)
-        self._profiles, self._reaches = arrays["profiles"], arrays["reaches"]
+        self._profiles = arrays["profiles"]
+        self._reaches = arrays["reaches"]
         self._inherited = arrays["inherited"]
 
     def score(self, encoded: Image) -> Array:

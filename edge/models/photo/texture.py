@@ -47,7 +47,7 @@ def _hog(face: Image, grid: int) -> Array:
 def _lbp(face: Image, grid: int) -> Array:
     codes = kernels.pattern_codes(face, _LBP)
     shares = kernels.code_histograms(codes, _TEN_BINS if grid == 1 else _59_BINS, grid)
-    return _stabilized(shares, grid)
+    return _variance_stabilized(shares, grid)
 
 
 def _orb(face: Image) -> Array:
@@ -68,13 +68,12 @@ def _glcm(face: Image, grid: int) -> Array:
 
 
 def _lpq(face: Image, grid: int) -> Array:
-    return _stabilized(
-        kernels.code_histograms(kernels.pattern_codes(face, _LPQ), _ALL_CODES, grid), grid
-    )
+    codes = kernels.pattern_codes(face, _LPQ)
+    return _variance_stabilized(kernels.code_histograms(codes, _ALL_CODES, grid), grid)
 
 
-def _stabilized(shares: Array, grid: int) -> Array:
-    """The square root gives the small counts of a grid's cells an equal variance."""
+def _variance_stabilized(shares: Array, grid: int) -> Array:
+    """In a grid the counts are small, and their square roots have a more equal variance."""
     return shares if grid == 1 else np.sqrt(shares)
 
 

@@ -19,7 +19,9 @@ _HOST_AND_PORT = re.compile(
 
 @dataclass(frozen=True)
 class Access:
-    """Every change needs the token. So does looking, except on loopback with a token that we made.
+    """The preview's address and token.
+
+    Every change needs the token. So does looking, except on loopback when the user gave no token.
 
     Attributes:
         made_token: The user gave none, and so it is random.

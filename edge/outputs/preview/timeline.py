@@ -9,9 +9,9 @@ from edgefer.edge.core.results import Result
 
 LENGTH_S = 30.0
 MAX_SPANS = 300
-"""For each row."""
+"""The most spans that one row keeps."""
 MAX_LEFT = 12
-"""Rows for faces that have left. A face in view always has one."""
+"""The most rows for faces that have left. A face in view always has a row."""
 
 _Row: TypeAlias = tuple[str, int | str]
 _FRAMES: _Row = ("frames", "")
@@ -58,7 +58,7 @@ class Timeline:
         """Each span is its label, and how many seconds ago it began and ended.
 
         Args:
-            is_running: The last frame still stands, so its spans last until now.
+            is_running: Frames are still coming, so the last frame's spans last until now.
         """
         with self._lock:
             self._prune(now_s)

@@ -28,7 +28,7 @@ class CaptureProgram:
     Attributes:
         command: Its words. If one holds `PIXELS_FD`, frames come through a pipe with that number,
             and standard output is only a log.
-        advice: What to tell the user, by the lower-case text in the log that calls for it.
+        advice: Maps lower-case text in the program's log to the hint that the user gets.
         environment: Its variables, if they differ from ours.
     """
 
@@ -113,7 +113,10 @@ def last_line(log: str) -> str:
 
 
 def _stop(child: subprocess.Popen[bytes], pipes: list[int]) -> None:
-    """Signal once, and drain the pipes: a full one would block the child, a closed one kill it."""
+    """Signal the program once, and keep reading its pipes until it ends.
+
+    A full pipe would block it, and a closed one would kill it.
+    """
     child.send_signal(signal.SIGINT)
     deadline = time.monotonic() + live.STOP_S
     while pipes and child.poll() is None and time.monotonic() < deadline:

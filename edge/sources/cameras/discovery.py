@@ -55,12 +55,13 @@ def open_camera(which: int | str, view: View) -> LiveSource:
 
     The board's profile gives the size and rate that `view` leaves open.
     """
-    if "@" in str(which) or is_url(str(which)):  # not quoted, since it may hold a password
+    if "@" in str(which) or is_url(str(which)):  # It may hold a password, so it is not shown.
         raise UsageError(
             "a camera is a number or a device", hint="give a stream's URL as the source"
         )
     camera = _numbered(int(which)) if str(which).isdecimal() else UsbCamera(str(which))
-    name, mode = f"camera {which}", board_profile().camera
+    name = f"camera {which}"
+    mode = board_profile().camera
     view = replace(view, size=view.size or mode.get("size"), fps=view.fps or mode.get("fps"))
     return LiveSource(name, lambda: camera.feed(name, view), view)
 
@@ -90,6 +91,6 @@ def _attribute(node: Path, name: str) -> str:
 
 
 def _stable_name(node_name: str) -> str:
-    """A camera that is plugged in again may get another number, but keeps its socket's name."""
+    """A camera that is plugged in again may get another number, but keeps its USB port's name."""
     links = (link for link in sorted(STABLE_NAMES.glob("*")) if link.resolve().name == node_name)
     return str(next(links, f"/dev/{node_name}"))

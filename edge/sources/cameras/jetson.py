@@ -61,7 +61,7 @@ class JetsonCamera:
 
 
 def _environment() -> dict[str, str]:
-    """Argus opens EGL on `DISPLAY`, which fails for a display that `ssh -X` forwards."""
+    """Our variables, without a `DISPLAY` that `ssh -X` forwards: Argus cannot open EGL on it."""
     environment = dict(os.environ)
     if not environment.get("DISPLAY", "").startswith((":", "unix:")):
         environment.pop("DISPLAY", None)

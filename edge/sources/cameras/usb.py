@@ -34,7 +34,7 @@ class UsbCamera:
         if not capture.isOpened():
             raise SourceError(f"{name}: cannot open {device}", hint="it is busy, or no camera")
         width, height = view.camera_size
-        if width * height > 640 * 480:  # more than USB 2 carries uncompressed at 30 fps
+        if width * height > 640 * 480:  # USB 2 cannot carry this uncompressed at 30 fps.
             capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
@@ -47,7 +47,7 @@ class UsbCamera:
 
 
 def _read(capture: cv2.VideoCapture, failure: str) -> live.Feed:
-    """Cameras send an empty or torn MJPG frame now and then, above all at the start."""
+    """Read past the empty or torn MJPG frames that cameras send, above all at the start."""
     bad_frames = 0
     last_good_s = time.monotonic()
     try:

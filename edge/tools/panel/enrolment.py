@@ -44,7 +44,7 @@ class _CancelledError(Exception):
 
 
 class _SampleModel(NetworkModel):
-    """Lets `enrol` take samples in place of pictures. A sample is all that `read` gives."""
+    """Lets `enrol` work from samples in place of pictures: the network's logits and features."""
 
     def sample(self, face: SeenFace) -> Array:
         return np.concatenate(super().read(self.encode(face)))
@@ -191,9 +191,9 @@ def _packed(enrolled: Artifact, base: Artifact, samples: dict[str, Array]) -> Ar
 
 
 def _unpacked(enrolled: Artifact) -> tuple[Artifact, dict[str, Array]]:
-    """The model that it was made from, and its samples.
+    """The model that an enrolled artifact was made from, and its samples.
 
-    They fit only the network that it carries, which an upgrade may have replaced in `default`.
+    The samples fit only the network inside the artifact. After an upgrade, `default` may differ.
     """
     record = enrolled.card[_CARD_KEY]
     base = replace(enrolled, labels=record["base_labels"], card={"terms": record["base_terms"]})

@@ -10,7 +10,7 @@ from edgefer.edge.sources.source import Source
 from edgefer.edge.tools.panel.panel import Panel
 
 CHECK_S = 0.1
-"""How often a wait is broken off to look for a change."""
+"""How often a wait for a frame checks whether a change has come."""
 
 
 class ControlledSource(Source):

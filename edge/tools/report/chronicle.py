@@ -28,7 +28,7 @@ def period_table(recording: Recording, labels: Labels) -> Iterator[str]:
     """
     heading, period_s = _period(recording.end_s - recording.start_s)
     first = math.floor(recording.start_s / period_s)
-    # The last frame of a whole hour can end a hair past it, which needs no row.
+    # A recording of whole minutes can end just after the last one, and that rest gets no row.
     bounds_s = period_s * np.arange(first, math.ceil((recording.end_s - 0.5) / period_s) + 1)
     if len(bounds_s) <= MIN_PERIODS:
         return
@@ -48,7 +48,8 @@ def period_table(recording: Recording, labels: Labels) -> Iterator[str]:
         facts = [count(int(face_counts[place]), "face")] if present else []
         if gaps_s[place] > 1e-6:
             facts.append(f"no frames for {duration(gaps_s[place])}")
-        was_empty, is_empty = is_empty, not facts
+        was_empty = is_empty
+        is_empty = not facts
         if is_empty and was_empty:
             continue
         time = link(start_s, clock(start_s, tenths=False), end_s=start_s + period_s)

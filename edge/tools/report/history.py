@@ -71,7 +71,7 @@ class FaceHistory:
         return self.labels.edges_s[-1]
 
     def add_trigger(self, trigger: int, start_s: float, end_s: float) -> None:
-        """Call this before the frame's label is added."""
+        """Note that a trigger holds in a frame. Call this before the frame's label is added."""
         track = self.triggers[trigger]
         # As in the events, a trigger holds on while its face is briefly lost.
         if self.labels and track and start_s - REMEMBER_S <= track.edges_s[-1] == self.left_s:

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.core.labels import SIGNALS
+from edgefer.edge.core.labels import ANGLES, SIGNALS
 
 MAX_SAMPLES = 120_000
 FIRST_STEP_S = 0.05
-ANGLES = ("yaw", "pitch", "roll")
 # A value takes one byte: whole degrees or hundredths, counted from ZERO.
 ZERO = 127
 MISSING = 255
@@ -26,7 +25,7 @@ class Samples:
 
 
 class Sampler:
-    """Keeps each face's first frame in every step of time, and doubles the step when it is full."""
+    """Keeps one sample of each face in each step of time. Past `MAX_SAMPLES`, the step doubles."""
 
     def __init__(self) -> None:
         self.step_s = FIRST_STEP_S

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgefer.edge.core.labels import SIGNALS
+from edgefer.edge.core.labels import ANGLES, SIGNALS
 from edgefer.edge.tools.report import samples
 from edgefer.edge.tools.report.history import FaceHistory, Recording, Run
 from edgefer.edge.tools.report.selection import Selection
@@ -38,7 +38,7 @@ def shared_data(run: Run) -> str:
         "labels": label_names(run.labels),
         "reasons": [shortened(reason) for reason in run.reasons],
         "triggers": [shortened(trigger) for trigger in run.triggers],
-        "signals": [{"name": name, "isAngle": name in samples.ANGLES} for name in SIGNALS],
+        "signals": [{"name": name, "isAngle": name in ANGLES} for name in SIGNALS],
         "zeroByte": samples.ZERO,
         "missingByte": samples.MISSING,
         "ticksPerSecond": TICKS_PER_SECOND,

@@ -80,9 +80,9 @@ def total_seconds(tracks: Iterable[Track]) -> dict[int, float]:
 
 
 def fair_limit(sizes: Sequence[int], budget: int) -> int:
-    """The largest size to cut all `sizes` to, so that they sum to `budget` at most; at least 1.
+    """The highest cap on each of `sizes` that keeps their sum within `budget`; at least 1.
 
-    A restless face thus takes nothing away from a calm one.
+    Only the largest are cut, so a face with many changes does not crowd out one with few.
     """
     for place, size in enumerate(sorted(sizes)):
         share = budget // (len(sizes) - place)

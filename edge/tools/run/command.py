@@ -97,7 +97,7 @@ class Run:
             else:
                 self._play(itertools.islice(results, settings.frames))
         except interrupts.Interrupted:
-            # A camera has no other end, but an interrupted file is unfinished work.
+            # An interrupt is the normal way to stop a camera, but it leaves a file unfinished.
             if settings.sources and not (self._source and self._source.is_live):
                 raise
         finally:
@@ -110,7 +110,7 @@ class Run:
         return self._failures.exit_status
 
     def _build_panel(self, model: str) -> "Panel | None":
-        """A run has one if it can be changed, or if its camera was changed on the page before."""
+        """A run needs a panel if it takes commands, or if its camera has saved changes."""
         settings = self._settings
         take_commands = settings.outputs.take_commands
         if not take_commands and (settings.demo or self._reads_files):
@@ -181,7 +181,7 @@ class Run:
         return open_video(DEMO_CLIP, "demo", self._view)
 
     def _own_outputs(self) -> list[Output]:
-        """The outputs to the terminal, which is not a library's to use."""
+        """The outputs to the terminal, which the command has and the library does not."""
         outputs: list[Output] = []
         print_line = None
         if self._shows_view:

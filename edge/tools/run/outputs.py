@@ -37,7 +37,7 @@ class RunOutputs(Output):
         on_error: Gets each failure to close an output, so that the others can still be closed.
         annotations: What a label CSV says about each source.
         more_outputs: Called at the first frame, for outputs that only the caller has.
-        panel: The preview and MQTT need one. With one, its rules replace those of `settings`.
+        panel: Needed for the preview and MQTT. Its rules replace those of `settings`.
     """
 
     def __init__(
@@ -108,7 +108,7 @@ class RunOutputs(Output):
         if self._panel:
             from edgefer.edge.tools.panel.source import ControlledSource
 
-            source = ControlledSource(source, self._panel, self._interrupt_whole)
+            source = ControlledSource(source, self._panel, self._interrupt_outputs)
             # Photos that were recognized ahead would miss a change.
             threads = 0
         real_time = real_time or (self._settings.preview and not source.is_live)
@@ -160,7 +160,7 @@ class RunOutputs(Output):
         if self._panel:
             self._panel.restore_model()
 
-    def _interrupt_whole(self) -> None:
+    def _interrupt_outputs(self) -> None:
         with interrupts.held():
             self.interrupt()
 

@@ -1,4 +1,4 @@
-"""A run's sources, cut into parts that can be recognized apart and written later."""
+"""A run's sources, cut into parts that can be recognized separately and written later."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ class Part:
 
     Attributes:
         first_number: The frame number of the first of `photos`.
-        landmarks: They are kept in the results. Otherwise no shape of a face is ever stored.
+        landmarks: Keep the landmarks in the results. Otherwise they never reach the disk.
     """
 
     name: str
@@ -59,7 +59,7 @@ class Part:
         )
 
     def results(self, recognizer: Recognizer, *, reads_ahead: bool) -> Iterator[object]:
-        """What `replay` takes."""
+        """Recognize the part, and yield its sources, results and errors for `replay`."""
         part = replace(self, view=replace(self.view, reads_ahead=reads_ahead))
         recorder = _Recorder(self.landmarks)
         try:

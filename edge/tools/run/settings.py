@@ -71,16 +71,21 @@ class OutputSettings:
         return self.preview or self.mqtt is not None
 
     def refuse_idle_preview_options(self, typed: Collection[str]) -> None:
-        """Only `typed` options count, since the settings may hold these for other runs."""
+        """Refuse the preview's options without `--preview`, if they are among those `typed`.
+
+        A settings file may hold them for other runs.
+        """
         for name in ("preview_address", "preview_token"):
             if name in typed and getattr(self, name) is not None and not self.preview:
                 raise UsageError(f"--{name.replace('_', '-')} needs --preview", hint="add it")
 
     def retention(self, option: str, is_live: bool) -> Retention:
         if option == "save":
-            live_mb, keep = LIVE_VIDEO_MB, self.keep_videos
+            live_mb = LIVE_VIDEO_MB
+            keep = self.keep_videos
         else:
-            live_mb, keep = LIVE_TEXT_MB, self.keep if self.max_mb else None
+            live_mb = LIVE_TEXT_MB
+            keep = self.keep if self.max_mb else None
         max_mb = self.max_mb or (live_mb if is_live else None)
         # What a camera saw cannot be made again, so a live run replaces nothing.
         append = is_live or option in self.always_append

@@ -115,7 +115,7 @@ def _workers(
     # A forked copy of a process that has loaded an engine can hang on the engine's locks.
     context = multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
-    # Sent through its pipe, a model would make each worker wait for the one before it to start.
+    # The recognizer goes through a file. Through a pipe, the workers would start one by one.
     stored = journal.write_part(folder / "recognizer", [recognizer])
     pool = ProcessPoolExecutor(count, context, _start_worker, (lifeline, set_up, stored))
     try:
@@ -148,7 +148,7 @@ def _start_worker(lifeline: Connection, set_up: Callable[[], None] | None, store
 
 
 def _exit_when_closed(lifeline: Connection) -> None:
-    """The system closes the other end even when the main process is killed."""
+    """End this worker with the main process, whose end of the pipe closes even if it is killed."""
     lifeline.poll(None)
     os._exit(0)
 

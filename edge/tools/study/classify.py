@@ -55,7 +55,7 @@ def classify_clips(
     csv: str | None = None,
     set_up: Callable[[], None] | None = None,
 ) -> int:
-    """Returns the exit status. A clip that fails is logged, and the next one is still read.
+    """Classify each clip, and return the exit status. After a clip fails, the rest are still read.
 
     Args:
         set_up: A module-level function that each worker process of a study calls first.

@@ -38,7 +38,7 @@ def journal_folder(key: str) -> Iterator[Path]:
     folder = user_folder("cache") / "unfinished" / key
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Reading a part can run code, so nobody else may have been able to write one.
+        # Unpickling a part can run code, so a folder that belongs to another user is not used.
         if hasattr(os, "getuid") and folder.stat().st_uid != os.getuid():
             raise PermissionError
         lock = LockedFile(folder / "lock")

@@ -54,7 +54,7 @@ def to_onnx(network: nn.Module, example: Tensor, *, any_size: bool = False) -> o
         )
     assert program is not None
     if any(isinstance(layer, nn.LSTM) for layer in network.modules()):
-        # The exporter reorders an LSTM's gates in the graph. Quantization needs that done already.
+        # The exporter adds nodes that reorder an LSTM's gates. Quantization needs them folded.
         onnxscript.optimizer.optimize(
             program.model, input_size_limit=sys.maxsize, output_size_limit=sys.maxsize
         )
@@ -95,7 +95,8 @@ def _narrowed(
     model = onnx.load_from_string(model.SerializeToString())
     graph = model.graph
     for tensor in list(graph.initializer):
-        values, name = numpy_helper.to_array(tensor), tensor.name
+        name = tensor.name
+        values = numpy_helper.to_array(tensor)
         if values.dtype == np.float32 and values.size >= MIN_NARROWED:
             stored, scales = narrow(values)
             tensor.CopyFrom(numpy_helper.from_array(stored, f"{name}.narrow"))
@@ -149,7 +150,8 @@ def dynamic_int8_onnx(model: onnx.ModelProto) -> bytes:
 
 def _quantized(quantize: Callable[..., None], model: onnx.ModelProto, **options: Any) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        source = Path(folder, "float.onnx")
+        target = Path(folder, "int8.onnx")
         onnx.save(model, source)
         # x86 without VNNI adds pairs of products in 16 bits, which weights of full range overflow.
         quantize(source, target, per_channel=True, reduce_range=True, **options)
