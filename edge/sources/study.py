@@ -65,7 +65,8 @@ def gather_study(
             if os.path.isdir(path):  # noqa: PTH112
                 sources = _in_folder(name, on_error, as_clips)
             elif is_table(path) and os.path.isfile(path):  # noqa: PTH113
-                sources = list(_in_table(path, study, on_error, as_clips))
+                # A file may be listed both by itself and through its folder.
+                sources = list(dict.fromkeys(_in_table(path, study, on_error, as_clips)))
             else:
                 sources = [name]
                 is_on_disk &= os.path.isfile(path)  # noqa: PTH113

@@ -244,3 +244,9 @@ def test_a_stopped_study_leaves_no_worker_and_resumes(study, ending):
     finished = cli("run", study, "--jsonl", "-")
     assert_one_line(finished, 0, "resuming")
     assert len(records(finished.stdout)) == 11
+
+
+def test_a_file_that_is_listed_through_its_folder_too_counts_once(study):
+    (study / "twice.csv").write_text("path,label\ninner,sad\ninner/c2.avi,sad\n")
+    sources = gather_study([str(study / "twice.csv")], pytest.fail).sources
+    assert sources == [str(study / name) for name in FILES[2:]]
