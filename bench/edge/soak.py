@@ -1,4 +1,7 @@
-"""A long `edgefer.run` with faces coming and going, the preview watched and MQTT connected."""
+"""A long `edgefer.run` with faces coming and going, the preview watched and MQTT connected.
+
+The resident memory includes 23 MB of frames that this script keeps.
+"""
 
 import argparse
 import itertools
@@ -30,7 +33,8 @@ def visits():
 
     The preview plays a file at its own speed, but takes a generator's arrays as fast as they come.
     """
-    demo = [frame.grey[60:420, 140:500].copy() for frame in edgefer.frames(DEMO_CLIP)]
+    frames = itertools.islice(edgefer.frames(DEMO_CLIP), 180)
+    demo = [frame.grey[60:420, 140:500].copy() for frame in frames]
     nobody = np.full_like(demo[0], demo[0][0, 0])
     for step in itertools.cycle(range(CYCLE_FRAMES)):
         first = demo[step] if step < 180 else nobody

@@ -61,7 +61,7 @@ def degrade(image: Image, rng: np.random.Generator, strength: float = 1.0) -> Im
         across, down = rng.uniform(0.2, 1.3, 2)
         image = cv2.GaussianBlur(image, (5, 5), sigmaX=across, sigmaY=down)
     gamma = math.exp(rng.normal(0, 0.3 * strength))
-    light = cv2.LUT(image, _LEVELS**gamma)
+    light: Array = cv2.LUT(image, _LEVELS**gamma)
     if lighting < 0.5:
         light *= cv2.exp(0.35 * smooth_noise(rng, image.shape, 3))
     gain, haze, grain = rng.random(3).tolist()

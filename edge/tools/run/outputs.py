@@ -16,7 +16,8 @@ from edgefer.edge.outputs.output import Output
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.source import Source
 from edgefer.edge.tools.run.files import ResultFiles
-from edgefer.edge.tools.run.loop import Pace, process_source
+from edgefer.edge.tools.run.loop import process_source
+from edgefer.edge.tools.run.pace import Pace
 from edgefer.edge.tools.run.settings import OutputSettings
 
 # These load only for a run that needs them.

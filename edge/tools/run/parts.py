@@ -80,13 +80,21 @@ def parts_of(study: Study, view: View, *, cropped: bool, landmarks: bool) -> lis
             parts.append(whole)
             continue
         photo_count = 0
-        for are_photos, group in itertools.groupby(map(Path, sources), is_photo):
-            if not are_photos:
-                parts += [replace(whole, name=str(path)) for path in group]
-            while are_photos and (photos := tuple(itertools.islice(group, PHOTOS_IN_A_PART))):
+        for names in in_parts(sources):
+            if is_photo(Path(names[0])):
+                photos = tuple(map(Path, names))
                 parts.append(replace(whole, photos=photos, first_number=photo_count))
                 photo_count += len(photos)
+            else:
+                parts.append(replace(whole, name=names[0]))
     return parts
+
+
+def in_parts(sources: list[str]) -> Iterator[tuple[str, ...]]:
+    """Adjacent photos in groups of up to `PHOTOS_IN_A_PART`, and each other source alone."""
+    for are_photos, group in itertools.groupby(sources, lambda name: is_photo(Path(name))):
+        while part := tuple(itertools.islice(group, PHOTOS_IN_A_PART if are_photos else 1)):
+            yield part
 
 
 class _FinishedSource(Source):

@@ -17,9 +17,8 @@ from edgefer.edge.outputs.records import Origin
 from edgefer.edge.pipeline.classify import classify_file
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.opening import files_behind
-from edgefer.edge.sources.photos import is_photo
 from edgefer.edge.sources.study import gather_study
-from edgefer.edge.tools.run.parts import PHOTOS_IN_A_PART
+from edgefer.edge.tools.run.parts import in_parts
 from edgefer.edge.tools.run.settings import OutputSettings, model_files
 
 
@@ -66,7 +65,7 @@ def classify_clips(
     study = gather_study(names, failures.report, as_clips=True)
     OutputSettings(csv=csv).check_targets([*study.files, *model_files(recognizer_options)])
     recognizer = Recognizer(**recognizer_options)
-    jobs = [_Clips(part, cropped, aspect) for part in _parts(study.sources)]
+    jobs = [_Clips(part, cropped, aspect) for part in in_parts(study.sources)]
     output = ClipOutput(Origin(recognizer.made_by, study.annotations), csv, as_json=as_json)
     with contextlib.closing(output), contextlib.ExitStack() as stack:
         parts: Iterator[Iterator[ClipResult | SourceError]]
@@ -83,9 +82,3 @@ def classify_clips(
                 with interrupts.held():
                     output.write(result)
     return failures.exit_status
-
-
-def _parts(sources: list[str]) -> Iterator[tuple[str, ...]]:
-    for are_photos, group in itertools.groupby(sources, lambda name: is_photo(Path(name))):
-        while part := tuple(itertools.islice(group, PHOTOS_IN_A_PART if are_photos else 1)):
-            yield part

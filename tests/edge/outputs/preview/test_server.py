@@ -14,7 +14,7 @@ import edgefer
 from edgefer.edge.outputs.preview import output
 from edgefer.edge.outputs.preview.access import parse_access
 from edgefer.edge.outputs.preview.timeline import MAX_LEFT, Timeline
-from edgefer.edge.tools.run.loop import PHOTO_S, Pace
+from edgefer.edge.tools.run.pace import PHOTO_S, Pace
 
 PAUSE = "/control/pause", '{"paused": true}'
 
