@@ -18,7 +18,10 @@ SPLITS = ("subject", "stratified")
 def ablation(data, _):
     rows = {}
     for streams in ("raw", "raw,distances", "raw,distances,mesh"):
-        reports = [evaluation.evaluate("bilstm", data, s, [f"streams={streams}"]) for s in SPLITS]
+        reports = [
+            evaluation.evaluate("bilstm", data, s, [f"streams={streams}", "live=no"])
+            for s in SPLITS
+        ]
         rows[streams] = dict(zip(SPLITS, map(with_interval, reports), strict=True))
     print_table("Ten folds, streams", rows)
 

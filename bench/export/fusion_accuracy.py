@@ -50,7 +50,9 @@ def four_rows(sets, settings):
         for name, (recipe, own) in ROWS.items():
             keys = {*find_recipe(recipe).settings_type.parsers(), "folds"}
             known = [setting for setting in settings if key_of(setting) in keys]
-            rows[name][column] = with_interval(evaluate(recipe, data, split, known + own))
+            rows[name][column] = with_interval(
+                evaluate(recipe, data, split, [*known, *own, "live=no"])
+            )
     print_table(" ".join(settings) or "default", rows)
 
 

@@ -58,7 +58,7 @@ def paper_tables(ckplus):
                 ("default, by subject", "subject", []),
             ):
                 started = time.monotonic()
-                report = evaluate(recipe, ckplus, split, settings, exclude)
+                report = evaluate(recipe, ckplus, split, [*settings, "live=no"], exclude)
                 row[column] = with_interval(report)
                 if recipe == "geometry-svm":
                     shares = {
@@ -108,7 +108,10 @@ def landmarker_cost(ckplus, predictor, facemesh):
         replace(load_artifact(model), also_landmarkers=list(LANDMARKERS)).save(Path(tolerant))
         for name, (detector, landmarker) in front_ends.items():
             report = evaluate(
-                tolerant, ckplus, None, [f"detector={detector}", f"landmarker={landmarker}"]
+                tolerant,
+                ckplus,
+                None,
+                [f"detector={detector}", f"landmarker={landmarker}", "live=no"],
             )
             count = report["samples"]
             rows[f"embedded `{model}`"][name] = f"{round(report['accuracy'] * count)} of {count}"

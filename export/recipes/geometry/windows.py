@@ -11,7 +11,7 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.faces.alignment import mirror_landmarks, upright_shape
-from edgefer.edge.models.sequence.movement import DEPTH
+from edgefer.edge.models.sequence.movement import DEPTH, MovementGauge
 from edgefer.edge.models.sequence.selected_distances import (
     paper_features,
     posed_features,
@@ -57,7 +57,6 @@ def posed_windows(
 ) -> Array:
     """`pictured` holds each clip's `Example.pictured_ends`."""
     rng = np.random.default_rng(seed)
-    changes = peaks - onsets
 
     def share_of(change: Points, shares: tuple[float, float]) -> Points:
         return rng.uniform(*shares, (len(change), 1, 1)) * change
@@ -68,6 +67,11 @@ def posed_windows(
     for clip, ends in enumerate(pictured):
         if ends is not None:
             others[:, clip] = upright_shape(ends)
+    # A few of CK+'s files have lost the mouth, and move against what the pictures show.
+    gauge = MovementGauge(rest_shape)
+    agreement = gauge.signals(peaks - onsets) * gauge.signals(others[1] - others[0])
+    onsets, peaks = np.where(agreement.sum(axis=1)[:, None, None] < 0, others, (onsets, peaks))
+    changes = peaks - onsets
     windows = [
         (onsets, peaks),
         tuple(others),

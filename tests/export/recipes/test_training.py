@@ -8,7 +8,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 import pytest
-from made_data import landmark_clip, unseen_video
+from made_data import UNSEEN, landmark_clip, unseen_video, write_ckplus
 from sklearn import metrics
 from support import assert_one_line, cli, empty, noisy, play, records, write_photo, write_video
 
@@ -56,6 +56,21 @@ def test_the_default_variant_ignores_size_roll_frame_rate_and_a_return_to_rest(s
     turned = clip @ np.array([[0.4, 0.2], [-0.2, 0.4]], np.float32)
     for other in (turned, np.repeat(clip, 3, axis=0), np.concatenate([clip, clip[::-1]])):
         np.testing.assert_allclose(model.score_clip(other, None), expected, atol=0.01)
+
+
+def test_ckplus_pictures_correct_landmark_files_that_move_the_wrong_way(shapes, faces, tmp_path):
+    """In the files each expression runs backward from rest, and the pictures have it right."""
+    backward = shapes | {label: 2 * shapes["neutral"] - shapes[label] for label in UNSEEN}
+    data = write_ckplus(tmp_path, backward, subjects=2)
+    for last in data.glob("Landmarks/*/*/*12_landmarks.txt"):
+        folder = data / "cohn-kanade-images" / last.parent.relative_to(data / "Landmarks")
+        label = sorted(UNSEEN)[int(folder.name) - 1]
+        write_photo(folder / last.name.replace("12_landmarks.txt", "01.png"), faces["neutral"])
+        write_photo(folder / last.name.replace("_landmarks.txt", ".png"), faces[label])
+    model = load_model(train("geometry-svm", data), Engine())
+    rng = np.random.default_rng(1)
+    guesses = [label_of(model, landmark_clip(shapes, label, 50, rng)) for label in UNSEEN]
+    assert guesses == list(UNSEEN)
 
 
 def test_an_export_that_differs_from_the_fitted_model_is_refused(ckplus, monkeypatch):
