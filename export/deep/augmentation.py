@@ -86,3 +86,26 @@ def cover(image: Image, filler: Image, rng: np.random.Generator, largest: float)
     rectangle = np.s_[top : top + height, left : left + width]
     covered[rectangle] = filler[rectangle]
     return covered
+
+
+def random_view(
+    image: Image, box: CropBox, rng: np.random.Generator, may_mirror: bool = True
+) -> tuple[Image, CropBox]:
+    """A face's picture and aligned box, as imperfect tracking and storage might leave them."""
+    if rng.random() < 0.5 and may_mirror:
+        centre = complex(image.shape[1] - 1 - box.centre.real, box.centre.imag)
+        image, box = cv2.flip(image, 1), CropBox(centre, box.axis.conjugate())
+    if rng.random() < 0.3:  # Some video is stored squeezed or stretched.
+        image, box = stretched(image, box, math.exp(rng.uniform(-0.3, 0.3)))
+    return image, jittered(box, rng, 0.022, 0.045, 0.06)
+
+
+def roughened(face: Image, rng: np.random.Generator) -> Image:
+    """An aligned face with random sharpness, light and noise, and at times partly hidden."""
+    if rng.random() < 0.3:  # After resampling, large faces are sharper than FER-2013's.
+        amount = rng.uniform(0.3, 1.2)
+        blurred = cv2.GaussianBlur(face, (3, 3), 0)
+        face = cv2.addWeighted(face, 1 + amount, blurred, -amount, 0)
+    if rng.random() < 0.25:
+        face = cover(face, np.full_like(face, rng.integers(256)), rng, largest=0.4)
+    return degrade(face, rng, 0.6)

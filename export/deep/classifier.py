@@ -1,11 +1,9 @@
 """Training a network to name the expression of one face: `default`, and the `cnn` recipe."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -15,7 +13,7 @@ from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.vectors import softmax
 from edgefer.edge.faces.alignment import CropBox
 from edgefer.edge.faces.crop import crop
-from edgefer.export.deep.augmentation import cover, degrade, jittered, stretched
+from edgefer.export.deep.augmentation import random_view, roughened
 from edgefer.export.deep.loop import DEVICE, as_batch, fit
 
 TEMPERATURE = 2.0
@@ -41,18 +39,8 @@ class TrainingSet:
 
 
 def _augmented(training_set: TrainingSet, index: int, rng: np.random.Generator) -> Image:
-    image, box = training_set.faces[index]
-    if rng.random() < 0.3:  # Some video is stored squeezed or stretched.
-        image, box = stretched(image, box, math.exp(rng.uniform(-0.3, 0.3)))
-    pixels = crop(image, jittered(box, rng, 0.022, 0.045, 0.06), training_set.size)
-    if rng.random() < 0.3:  # After resampling, large faces are sharper than FER-2013's.
-        amount = rng.uniform(0.3, 1.2)
-        blurred = cv2.GaussianBlur(pixels, (3, 3), 0)
-        pixels = cv2.addWeighted(pixels, 1 + amount, blurred, -amount, 0)
-    if rng.random() < 0.25:
-        pixels = cover(pixels, np.full_like(pixels, rng.integers(256)), rng, largest=0.4)
-    is_mirrored = rng.random() < 0.5 and training_set.may_mirror
-    return degrade(cv2.flip(pixels, 1) if is_mirrored else pixels, rng, 0.6)
+    image, box = random_view(*training_set.faces[index], rng, training_set.may_mirror)
+    return roughened(crop(image, box, training_set.size), rng)
 
 
 def train_classifier(
