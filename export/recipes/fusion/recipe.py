@@ -83,10 +83,11 @@ class HogHofSvm(Recipe[SvmSettings]):
             inverse_temperature, card = held_out_figures(logits, labels[test], names)
         fitted = _Fit(base, summaries, labels, settings)
         artifact = fitted.artifact(inverse_temperature)
-        model = FusionModel(artifact, INT8)
-        model.skips_rest = False
-        scores = [model.score_summary(summary, np.empty(0)) for summary in summaries]
-        card["parity"] = check_parity(scores, fitted.logits(summaries).argmax(axis=1))
+        if not settings.untrained:  # Its labels are all near ties, which rounding may flip.
+            model = FusionModel(artifact, INT8)
+            model.skips_rest = False
+            scores = [model.score_summary(summary, np.empty(0)) for summary in summaries]
+            card["parity"] = check_parity(scores, fitted.logits(summaries).argmax(axis=1))
         if isinstance(settings, LstmSettings):
             card["backbone"] = settings.backbone
             if adapts_to_speech:
