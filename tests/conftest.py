@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -71,6 +72,14 @@ def standin(tmp_path, monkeypatch):
         "edgefer.edge.sources.cameras.discovery.VIDEO_NODES", tmp_path / "video4linux"
     )
     return install
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="session")

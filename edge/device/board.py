@@ -74,10 +74,12 @@ def versions() -> dict[str, str]:
 def available_memory_mb() -> float:
     """The free memory, or the process's limit if that is lower. Infinite if neither is known."""
     free_kb = re.search(r"MemAvailable:\s*(\d+)", system_file("proc/meminfo"))
-    limit = re.search(r"Max address space\s+(\d+)", system_file("proc/self/limits"))
+    limits = re.findall(r"Max (?:address space|data size)\s+(\d+)", system_file("proc/self/limits"))
+    # A container or a systemd unit sets its limit on the process's control group.
+    if group := re.search(r"^0::(.*)", system_file("proc/self/cgroup"), re.MULTILINE):
+        limits += re.findall(r"\d+", system_file(f"sys/fs/cgroup{group[1]}/memory.max"))
     free_bytes = int(free_kb[1]) * 1024 if free_kb else math.inf
-    limit_bytes = int(limit[1]) if limit else math.inf
-    return min(free_bytes, limit_bytes) / 1e6
+    return min([free_bytes, *map(int, limits)]) / 1e6
 
 
 def peak_memory_mb() -> float | None:

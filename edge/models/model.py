@@ -36,7 +36,7 @@ class Model(ABC):
     """No model's summary shows a face, so any may be cached."""
     needs_movement = False
     skips_rest = True
-    """Turned off for timing, so that a clip without movement costs the whole work too."""
+    """Turned off for timing, so that a face without movement costs the whole work too."""
     clip_frames = 60
     """The length of clip for which per-sequence latency is measured."""
     undecided = "the model cannot tell"

@@ -60,7 +60,7 @@ class WindowFollower(Follower):
         watcher.update(features, self._model.landmarks_in(features), time_s)
         self._window.append(watcher.now)
         self._drop_until(time_s - MAX_WINDOW_S)
-        if watcher.is_resting:
+        if watcher.is_resting and self._model.skips_rest:
             return self._rest(time_s)
         self._moved_s = time_s
         if self._is_due():
@@ -99,7 +99,7 @@ class WindowFollower(Follower):
         judged = self._judged
         if judged is None:
             return True
-        if self._watcher.is_settled:
+        if self._watcher.is_settled and self._model.skips_rest:
             return not self._was_settled or length(now.signal - judged.signal) >= MIN_MOVEMENT
         return now.time_s - judged.time_s >= 0.9 * STEP_S
 

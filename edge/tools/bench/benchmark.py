@@ -12,7 +12,11 @@ from edgefer.edge.core.errors import EdgeferError
 from edgefer.edge.core.isolation import call_in_child
 from edgefer.edge.device import board, health, profiles
 from edgefer.edge.sources.opening import DEMO_CLIP, open_clip
+from edgefer.edge.sources.source import View
 from edgefer.edge.tools.bench import tuning
+from edgefer.edge.tools.bench.comparison import keeps_up
+from edgefer.edge.tools.bench.memory import DoesNotFit, check_memory
+from edgefer.edge.tools.bench.skeletons import find_skeleton, model_file, skeletons
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +24,7 @@ log = logging.getLogger(__name__)
 def run_benchmark(
     models: Sequence[str] = (),
     *,
+    every_recipe: bool = False,
     source: str | None = None,
     camera: str | None = None,
     view: dict[str, Any] | None = None,
@@ -33,7 +38,8 @@ def run_benchmark(
     """The report that `edgefer bench --json` prints.
 
     Args:
-        models: The embedded ones by default.
+        models: Models, or the names of recipes. The embedded ones by default.
+        every_recipe: Add both variants of each recipe. It is no failure if one does not fit.
         source: A video or a folder of frames. Without it or `camera`, the demo clip is used.
         view: Arguments of `View`. They do not apply to the demo clip.
         pipeline: Arguments of `Recognizer`.
@@ -42,7 +48,10 @@ def run_benchmark(
         set_up: A module-level function that each child process calls first.
         on_failure: Gets a message for each model that cannot be timed. The others go on.
     """
-    models = models or EMBEDDED_MODELS
+    named = models or EMBEDDED_MODELS
+    added = [skeleton.name for skeleton in skeletons() if every_recipe]
+    models = [*named, *(name for name in added if name not in named)]
+    fps = View(**view or {}).camera_fps
     pipeline = pipeline or {}
     clip = source or str(DEMO_CLIP)
     # Refuse an unreadable source once, and not for each model.
@@ -53,32 +62,48 @@ def run_benchmark(
         "board": board.describe_board() | {"profile": profiles.board_profile().name},
         "versions": board.versions(),
         "source": "demo" if is_demo else frames.name if source else f"camera {camera}",
+        "fps": fps,
         "models": [],
+        "skipped": [],
     }
     if tune:
-        winner, report["trials"] = tuning.tune(clip, models[0], pipeline, set_up)
+        with model_file(models[0]) as file:
+            winner, report["trials"] = tuning.tune(clip, file, pipeline, set_up)
         report["tuned"] = asdict(winner)
         log.info("saved the fastest settings in %s", profiles.save_tuned(report["tuned"], config))
-    for model in models:
+    for number, model in enumerate(models, 1):
+        if every_recipe:
+            log.info("%d of %d: %s", number, len(models), model)
+        skeleton = find_skeleton(model)
+        names = skeleton._asdict() if skeleton else {}
         before = health.health()
         try:
-            timing = call_in_child(
-                "edgefer.edge.tools.bench.timing:time_model",
-                set_up=set_up,
-                source=clip,
-                camera=camera,
-                view={} if is_demo else view or {},
-                seconds=seconds,
-                launched_s=time.monotonic(),
-                recognizer_options={"model": model, "config": config and str(config), **pipeline},
-            )
+            with model_file(model) as file:
+                check_memory(file)
+                timing = call_in_child(
+                    "edgefer.edge.tools.bench.timing:time_model",
+                    set_up=set_up,
+                    source=clip,
+                    camera=camera,
+                    view={} if is_demo else view or {},
+                    seconds=seconds,
+                    launched_s=time.monotonic(),
+                    recognizer_options={
+                        "model": file,
+                        "config": config and str(config),
+                        **pipeline,
+                    },
+                )
         except EdgeferError as error:
-            on_failure(f"skipped {model}: {error}")
+            is_expected = isinstance(error, DoesNotFit) and model not in named
+            (log.warning if is_expected else on_failure)(f"skipped {model}: {error}")
+            report["skipped"].append({"model": model, **names, "reason": str(error)})
             continue
         if not timing["faces_per_frame"]:
             log.warning(
                 "%s shows no face, so %s was timed on the search alone", report["source"], model
             )
+        timing |= names | {"keeps_up": keeps_up(timing["mean_frame_ms"], fps)}
         report["models"].append(
             {"model": model, **timing, "before": before, "after": health.health()}
         )

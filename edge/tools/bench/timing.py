@@ -1,30 +1,33 @@
 """Timing one model on this device. `edgefer bench` runs it in a new process for each model."""
 
 import itertools
+import statistics
 import time
-import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from edgefer.edge.artifact import artifact_path
-from edgefer.edge.core.errors import ModelError
 from edgefer.edge.core.frame import Frame
-from edgefer.edge.device.board import available_memory_mb, peak_memory_mb
+from edgefer.edge.device.board import peak_memory_mb
 from edgefer.edge.pipeline.classify import classify
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.cameras.discovery import open_camera
 from edgefer.edge.sources.opening import open_source
 from edgefer.edge.sources.source import Source, View
+from edgefer.edge.tools.bench.memory import volunteer_for_oom_killer
 
 SOURCE_FRAMES = 300
-MIN_SEQUENCES = 3
-COPIES_IN_MEMORY = 5
-"""How many times its own size a network takes while it is read, parsed, optimized and packed."""
+MIN_FRAMES = 10
+MIN_MOVING_FRAMES = 60
+"""A model that reads movement costs less until its window has filled."""
+WANTED_FRAMES = 180
+WANTED_SEQUENCES = 3
+PATIENCE_S = 2.0
 
 
 def percentiles(times_ms: list[float]) -> dict[str, float]:
@@ -83,16 +86,6 @@ def _time_sequence(recognizer: Recognizer, frames: Iterable[Frame]) -> tuple[flo
     return total_ms, 1000 * (time.monotonic() - arrived)
 
 
-def _check_memory(model: str) -> None:
-    """Refuse a model that would not fit, before the system swaps or kills other programs."""
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(artifact_path(model)) as archive:
-        needed_mb = COPIES_IN_MEMORY * sum(entry.file_size for entry in archive.infolist()) / 1e6
-        if needed_mb > (free_mb := available_memory_mb()):
-            raise ModelError(
-                f"it needs about {needed_mb:.0f} MB of memory, and {free_mb:.0f} MB are free"
-            )
-
-
 def time_model(
     source: str,
     camera: str | None,
@@ -106,7 +99,7 @@ def time_model(
     Args:
         launched_s: When this process was started, on `time.monotonic`'s clock.
     """
-    _check_memory(recognizer_options["model"])
+    volunteer_for_oom_killer()
     recognizer = Recognizer(**recognizer_options, for_timing=True)
     wanted = View(**view)
     with closing(
@@ -116,8 +109,12 @@ def time_model(
         cold_start_s = round(time.monotonic() - launched_s, 3)
         figures = _time_frames(recognizer, frames, seconds)
     dropped = {"dropped": frames.dropped} if isinstance(frames, Source) else {}
+    artifact = recognizer.model.artifact
     return {
-        "untrained": recognizer.model.artifact.untrained,
+        "recipe": artifact.recipe,
+        "variant": artifact.preprocessing.get("variant"),
+        "untrained": artifact.untrained,
+        "bytes": artifact.card.get("full_bytes") or artifact_path(artifact.name).stat().st_size,
         **recognizer.runs_on,
         "threads": recognizer.engine.threads,
         **figures,
@@ -128,24 +125,27 @@ def time_model(
 
 
 def _time_frames(recognizer: Recognizer, frames: Iterator[Frame], seconds: float) -> dict[str, Any]:
-    """Time single frames and whole clips in turn, for at least `seconds`."""
+    """Time single frames for half of `seconds`, and then whole clips for the other half."""
     stages = _time_stages(recognizer)
     length = recognizer.model.clip_frames
     frame_ms: list[float] = []
     arrival_ms: list[float] = []
-    sequences: list[tuple[float, float]] = []
     faces = 0
-    deadline = time.monotonic() + seconds
-    while len(sequences) < MIN_SEQUENCES or time.monotonic() < deadline:
-        for frame in itertools.islice(frames, length):
-            result = recognizer.process(frame)
-            if frame.arrived_s is not None:
-                arrival_ms.append(1000 * (time.monotonic() - frame.arrived_s))
-            frame_ms.append(result.latency_ms)
-            faces += len(result.faces)
-        sequences.append(_time_sequence(recognizer, itertools.islice(frames, length)))
+    least = MIN_MOVING_FRAMES if recognizer.model.needs_movement else MIN_FRAMES
+    for _ in _rounds(seconds / 2, least, WANTED_FRAMES):
+        frame = next(frames)
+        result = recognizer.process(frame)
+        if frame.arrived_s is not None:
+            arrival_ms.append(1000 * (time.monotonic() - frame.arrived_s))
+        frame_ms.append(result.latency_ms)
+        faces += len(result.faces)
+    sequences = [
+        _time_sequence(recognizer, itertools.islice(frames, length))
+        for _ in _rounds(seconds / 2, 1, WANTED_SEQUENCES)
+    ]
     return {
         "frame_ms": percentiles(frame_ms),
+        "mean_frame_ms": round(statistics.fmean(frame_ms), 4),
         "total_ms": percentiles([total for total, _ in sequences]),
         "decision_ms": percentiles([decision for _, decision in sequences]),
         "stages": {stage: percentiles(times_ms) for stage, times_ms in stages.items()},
@@ -156,3 +156,12 @@ def _time_frames(recognizer: Recognizer, frames: Iterator[Frame], seconds: float
         "sequences": len(sequences),
         "sequence_frames": length,
     }
+
+
+def _rounds(seconds: float, least: int, wanted: int) -> Iterator[int]:
+    """Count for `seconds` and up to `wanted`. A slow model may stop at `least`."""
+    deadline = time.monotonic() + seconds
+    for done in itertools.count():
+        if done >= least and time.monotonic() >= deadline + PATIENCE_S * (done < wanted):
+            return
+        yield done

@@ -1,21 +1,18 @@
 """A run as one HTML page with nothing to fetch. Only the timelines need its script."""
 
-import base64
-import hashlib
-import html
 from collections.abc import Iterator
-from importlib.resources import files
 from itertools import chain
 
 from edgefer.edge.outputs.colours import label_colours
 from edgefer.edge.tools.report.chronicle import ChangeList, period_table
+from edgefer.edge.tools.report.document import head, resource
 from edgefer.edge.tools.report.faces import face_cards
 from edgefer.edge.tools.report.history import Folder, Recording, Run
 from edgefer.edge.tools.report.selection import Limits, Selection
 from edgefer.edge.tools.report.timeline import shared_data, timeline
 from edgefer.edge.tools.report.totals import Summary, photo_section, recording_totals
 from edgefer.edge.tools.report.tracks import fair_limit, total_seconds
-from edgefer.edge.tools.report.wording import Labels, count, duration, made_by, shortened, text, utc
+from edgefer.edge.tools.report.wording import Labels, count, duration, made_by, text, utc
 
 MAX_BYTES = 5_000_000
 MAX_EMPTY_FILES = 10
@@ -33,10 +30,6 @@ def render(run: Run, title: str) -> str:
         limits = limits.halved()
 
 
-def _resource(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
 class _Page:
     def __init__(self, run: Run, selection: Selection) -> None:
         self._run = run
@@ -46,12 +39,12 @@ class _Page:
 
     def parts(self, title: str) -> Iterator[str]:
         selection = self._selection
-        script = "".join(map(_resource, SCRIPTS))
+        script = "".join(map(resource, SCRIPTS))
         folders = self._photo_folders[: selection.limits.sections]
         sections: list[Recording | Folder] = [*selection.recordings, *folders]
         section_count = len(self._run.recordings) + len(self._photo_folders)
         max_photos = fair_limit([len(folder.photos) for folder in folders], selection.limits.photos)
-        yield from self._head(title, script)
+        yield from head(title, resource("page.css") + self._colour_rules(), script)
         yield from self._header(title, without_section=section_count - len(sections))
         if section_count > 1:
             anchors = {part: number for number, part in enumerate(sections)}
@@ -64,16 +57,6 @@ class _Page:
                 yield from photo_section(part, self._labels, max_photos)
             yield "</section>"
         yield f"{shared_data(self._run)}<script>{script}</script></html>"
-
-    def _head(self, title: str, script: str) -> Iterator[str]:
-        # The browser runs only the script with this hash, and loads nothing.
-        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-        yield '<!doctype html><html lang="en"><meta charset="utf-8">'
-        yield f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-        yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        yield f"<title>{html.escape(shortened(title))}</title>"
-        yield f"<style>{_resource('page.css')}{self._colour_rules()}</style>"
 
     def _colour_rules(self) -> str:
         run = self._run

@@ -1,7 +1,6 @@
 """The report in Chromium."""
 
 import re
-import shutil
 
 import pytest
 from made_runs import busy_hour, face, lines, page_of
@@ -12,14 +11,6 @@ pytestmark = needs("chromium")
 HOSTILE = "<img src=x onerror=alert(1)></title></script><script>alert(2)</script><!--"
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1280, "height": 900}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.sequence.fusion import encoder
 from edgefer.edge.models.sequence.fusion.head_movement import head_movement
 from edgefer.edge.models.sequence.fusion.model import compact_bilinear
-from edgefer.edge.tools.bench import timing
 from edgefer.export.evaluation.evaluate import evaluate
 from edgefer.export.recipes.fusion.settings import LstmSettings
 from edgefer.export.recipes.training import train
@@ -196,9 +195,3 @@ def test_an_untrained_artifact_can_only_be_timed(tmp_path, recipe):
     assert report["untrained"]
     assert report["engine"] == ("onnx" if recipe == "fusion" else "litert")
     assert report["sequence_frames"] == (60 if "geometry" in recipe else 16)
-
-
-def test_a_model_that_does_not_fit_in_memory_is_not_loaded(monkeypatch):
-    monkeypatch.setattr(timing, "available_memory_mb", lambda: 5)
-    with pytest.raises(edgefer.ModelError, match="5 MB are free"):
-        timing.time_model("", None, {}, 0, 0, {"model": "default"})

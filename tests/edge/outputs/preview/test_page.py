@@ -1,12 +1,11 @@
 """The page in Chromium, fed with made-up results."""
 
 import itertools
-import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from previews import made_face, made_result, make_panel
 from servers import free_port
 from support import empty, needs
@@ -24,12 +23,6 @@ TOKEN = "a+b&c#d e"
 LONG = "an expression with a very long name that ends in "
 LABELS = ["<img src=x onerror=alert(1)>", "笑顔 😀", f"{LONG}left", f"{LONG}right"]
 LABELS += ["happiness", "neutral", "2", "1"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="module")
