@@ -22,7 +22,7 @@ def _interpreter_class() -> Any:
         with needs_extra("litert"):
             from ai_edge_litert.interpreter import Interpreter
     elif np.__version__.startswith("1."):
-        from tflite_runtime.interpreter import Interpreter
+        from tflite_runtime.interpreter import Interpreter  # type: ignore[no-redef]
     else:
         raise ModelError(
             "tflite-runtime needs NumPy 1", hint="instead run: pip install ai-edge-litert"

@@ -8,6 +8,7 @@ import numpy as np
 from edgefer.edge.core.arrays import Image
 from edgefer.edge.faces.appearance import Appearance, is_other_scene, scene_samples
 from edgefer.edge.faces.finder import SAME_FACE_OFFSET, FaceFinder, Sighting
+from edgefer.edge.faces.motion import Motion
 from edgefer.edge.faces.schedule import SearchSchedule
 from edgefer.edge.faces.track import REMEMBER_S, Track, is_clear_view
 
@@ -26,6 +27,7 @@ class Tracker:
     def forget_faces(self) -> None:
         """Whoever is seen next gets a new id."""
         self._schedule = SearchSchedule()
+        self._motion = Motion()
         self.tracks: list[Track] = []
         """The faces in view, and those lost a moment ago."""
 
@@ -39,7 +41,9 @@ class Tracker:
         self.tracks = [t for t in self.tracks if t.in_view or time_s - t.seen_s <= REMEMBER_S]
         followed = [track for track in self.tracks if track.in_view]
         visible = self._follow(image, followed, time_s)
-        is_due = self._schedule.is_due(time_s)
+        is_due = self._schedule.is_due(
+            time_s, lambda: self._motion.since_last_look(image, [t.sighting.box for t in visible])
+        )
         is_cut = not visible and is_other_scene(self._scene, earlier_scene)
         # A face that was just lost may only have jumped, so that calls for a search at once.
         if is_due or is_cut or len(visible) < len(followed):

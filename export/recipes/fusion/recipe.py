@@ -167,7 +167,7 @@ class _Fit:
 def _with_sketch(base: Artifact, value_count: int, seed: int) -> Artifact:
     """Add the random bins and signs of compact bilinear pooling, one of each for every value."""
     rng = np.random.default_rng(seed)
-    sketch = {
+    sketch: dict[str, Array] = {
         "bins": rng.integers(POOLED_LENGTH, size=value_count, dtype=np.uint16),
         "signs": rng.choice(np.array([-1, 1], np.int8), value_count),
     }
