@@ -12,6 +12,8 @@ from support import ROOT
 import edgefer
 from edgefer.edge.artifact import EMBEDDED_FOLDER, Artifact, load_artifact
 from edgefer.edge.engines.engine import Engine
+from edgefer.edge.faces.alignment import aligned_box
+from edgefer.edge.faces.interfaces import SeenFace
 
 SMALL = Artifact(
     "recipe", "shape", ["a", "é"], arrays={"w": np.arange(6.0)}, networks={"n.onnx": b"network"}
@@ -117,13 +119,42 @@ def test_embedded_models_are_small_and_state_their_terms():
         assert not any(b'.py"' in network for network in artifact.networks.values())
 
 
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "tests/format1").glob("*.efm")), ids=lambda p: p.stem
-)
+# These were trained on the demo face. Never write them again: users have files like them.
+FORMAT_1 = sorted((ROOT / "tests/format1").glob("*.efm"))
+SHOWN = {"happiness": range(16, 34), "surprise": range(76, 94), "anger": range(136, 154)}
+
+
+@pytest.mark.parametrize("path", FORMAT_1, ids=lambda path: path.stem)
 def test_files_of_format_1_keep_their_meaning(path, demo):
-    """They were trained on the demo face. Never write them again: users have files like them."""
+    """`released.npz` holds version 0.1's landmarks in these frames, and its scores from them."""
+    released = np.load(path.with_name("released.npz"))
+    model = edgefer.Recognizer(path).model
+    times_s = np.arange(18) / 30
+    for place, (label, numbers) in enumerate(SHOWN.items()):
+        memory = {}
+        frames = zip(numbers, released["landmarks"][place], times_s, strict=True)
+        faces = [SeenFace(demo[n], points, memory, time_s) for n, points, time_s in frames]
+        scores = model.score_clip(np.stack(list(map(model.describe, faces))), times_s)
+        # int8 kernels differ between processors, and `siamese` smooths its scores since then.
+        assert scores == pytest.approx(released[path.stem][place], abs=0.1)
+        assert model.name_scores(scores)[0] == label
+
+
+def test_the_landmarks_stay_where_stored_models_learned_them(demo):
+    recognizer = edgefer.Recognizer("geometry")
+    released = np.load(ROOT / "tests/format1/released.npz")["landmarks"]
+    for numbers, expected in zip(SHOWN.values(), released, strict=True):
+        recognizer.reset()
+        found = [recognizer.process(demo[number]).faces[0].landmarks for number in numbers]
+        distances = np.linalg.norm(found - expected, axis=-1)
+        assert distances.mean() < 0.015 * aligned_box(expected[0]).side
+
+
+# The two left out learned nine pictures by heart, and a shift of one pixel changes their labels.
+@pytest.mark.parametrize(
+    "path", [p for p in FORMAT_1 if p.stem not in ("bilstm", "hog-svm")], ids=lambda p: p.stem
+)
+def test_files_of_format_1_work_with_the_embedded_landmarker(path, demo):
     recognizer = edgefer.Recognizer(path)
-    labels = [
-        edgefer.classify(demo[start : start + 18], recognizer).label for start in (16, 76, 136)
-    ]
-    assert labels == ["happiness", "surprise", "anger"]
+    for label, numbers in SHOWN.items():
+        assert edgefer.classify([demo[number] for number in numbers], recognizer).label == label
