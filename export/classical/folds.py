@@ -18,7 +18,7 @@ def make_folds(
     """
     label_numbers = np.unique(np.asarray(labels), return_inverse=True)[1]
     group_numbers = np.unique(np.asarray(groups), return_inverse=True)[1]
-    count = min(count, group_numbers.max() + 1, np.bincount(label_numbers).max())
+    count = min(count, int(group_numbers.max()) + 1, int(np.bincount(label_numbers).max()))
     if count < 2:
         return []
     splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
