@@ -1,9 +1,11 @@
-"""Training a network to name the expression of one face: `default`, and the `cnn` recipe."""
+"""Training a network to name the expression of one face."""
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,12 +13,30 @@ from torch.nn import functional
 
 from edgefer.edge.core.arrays import Array, Image
 from edgefer.edge.core.vectors import softmax
-from edgefer.edge.faces.alignment import CropBox
+from edgefer.edge.faces.alignment import aligned_box, mirror_landmarks
 from edgefer.edge.faces.crop import crop
+from edgefer.edge.models.photo.network import with_landmarks
+from edgefer.export.classical.sampling import balanced_chances
 from edgefer.export.deep.augmentation import random_view, roughened
-from edgefer.export.deep.loop import DEVICE, as_batch, fit
+from edgefer.export.deep.loop import DEVICE, as_batch
 
 TEMPERATURE = 2.0
+
+
+class Batch(NamedTuple):
+    """`targets` are distributions over the labels; `epoch_share` is the batch's part of the set."""
+
+    pixels: Tensor
+    targets: Tensor
+    epoch_share: float
+
+
+class WithOwnLoss(nn.Module, ABC):
+    """A network that learns from more than the cross-entropy of its output."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The batch's logits, and its loss."""
 
 
 @dataclass(frozen=True)
@@ -24,51 +44,68 @@ class TrainingSet:
     """Faces to learn from.
 
     Attributes:
-        faces: Each a grey picture, and the aligned square in it.
+        pictures: Grey or BGR, each with a border around the face.
+        landmarks: In the pixels of each picture.
         targets: Each face's distribution over the labels.
-        teacher_logits: For the first faces in the list. The rest learn from `targets` alone.
-        draw: Gives the indices of one batch's faces.
+        teacher_logits: None without a teacher.
+        size: The side of the network's input.
     """
 
-    faces: Sequence[tuple[Image, CropBox]]
+    pictures: Array
+    landmarks: Array
     targets: Array
-    teacher_logits: Array
-    draw: Callable[[np.random.Generator], Array]
+    teacher_logits: Array | None
     size: int
     may_mirror: bool = True
+    gives_landmarks: bool = False
+
+    def augmented(self, index: int, rng: np.random.Generator) -> Image:
+        """One face as the network reads it, with random framing, light and noise."""
+        picture = self.pictures[index]
+        points = self.landmarks[index]
+        # Mirroring is done here, because the landmarks have to swap sides too.
+        if rng.random() < 0.5 and self.may_mirror:
+            picture = cv2.flip(picture, 1)
+            points = mirror_landmarks(points, picture.shape[1] - 1)
+        view, box = random_view(picture, aligned_box(points), rng, may_mirror=False)
+        face = _roughened(crop(view, box, self.size, colour=picture.ndim == 3), rng)
+        if not self.gives_landmarks:
+            return face
+        stretch = np.divide(view.shape[1::-1], picture.shape[1::-1])
+        return with_landmarks(face, box.to_square((points + 0.5) * stretch - 0.5))
 
 
-def _augmented(training_set: TrainingSet, index: int, rng: np.random.Generator) -> Image:
-    image, box = random_view(*training_set.faces[index], rng, training_set.may_mirror)
-    return roughened(crop(image, box, training_set.size), rng)
+def _roughened(face: Image, rng: np.random.Generator) -> Image:
+    if face.ndim == 2:
+        return roughened(face, rng)
+    seed = rng.integers(2**32)  # Every channel gets the same changes.
+    return np.dstack([roughened(plane, np.random.default_rng(seed)) for plane in cv2.split(face)])
 
 
-def train_classifier(
-    network: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    training_set: TrainingSet,
-    *,
-    steps: int,
-    checkpoint: Path | None,
-    seed: int = 0,
-    report: Callable[[], str] = str,
-) -> None:
-    targets = torch.from_numpy(training_set.targets).float()
-    softened = torch.from_numpy(softmax(training_set.teacher_logits / TEMPERATURE)).float()
+def classification_loss(
+    network: nn.Module, faces: TrainingSet, batch_size: int, balance: float
+) -> Callable[[np.random.Generator], Tensor]:
+    """A function that draws a batch and gives its loss, for `loop.fit`."""
+    chances = np.cumsum(balanced_chances(faces.targets, balance))[:-1]
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        chosen = training_set.draw(rng)
-        pictures = np.stack([_augmented(training_set, index, rng) for index in chosen])
-        logits = network(as_batch(pictures).to(DEVICE)).float().cpu()
-        loss = functional.cross_entropy(logits, targets[chosen])
-        if (has_teacher := chosen < len(softened)).any():
-            student = functional.log_softmax(logits[has_teacher] / TEMPERATURE, 1)
-            teacher = softened[chosen[has_teacher]]
-            distillation = functional.kl_div(student, teacher, reduction="batchmean")
-            loss = loss + TEMPERATURE**2 * distillation / 2
-        return loss
+        chosen = np.searchsorted(chances, rng.random(batch_size))
+        pixels = as_batch(np.stack([faces.augmented(index, rng) for index in chosen])).to(DEVICE)
+        targets = _on_device(faces.targets[chosen])
+        if isinstance(network, WithOwnLoss):
+            logits, loss = network.loss(Batch(pixels, targets, batch_size / len(faces.targets)))
+        else:
+            logits = network(pixels)
+            loss = functional.cross_entropy(logits.float(), targets)
+        if faces.teacher_logits is None:
+            return loss
+        student = functional.log_softmax(logits.float() / TEMPERATURE, 1)
+        teacher = _on_device(softmax(faces.teacher_logits[chosen] / TEMPERATURE))
+        distillation = functional.kl_div(student, teacher, reduction="batchmean")
+        return loss + TEMPERATURE**2 * distillation / 2
 
-    network.to(DEVICE)
-    fit(
-        network, optimizer, batch_loss, steps=steps, seed=seed, checkpoint=checkpoint, report=report
-    )
+    return batch_loss
+
+
+def _on_device(values: Array) -> Tensor:
+    return torch.from_numpy(values).to(DEVICE, torch.float32)

@@ -111,12 +111,7 @@ def fit(
         for group, rate in zip(optimizer.param_groups, peak_rates, strict=True):
             group["lr"] = rate * factor if anneal else rate
         model.train()
-        with mixed_precision():
-            loss = batch_loss(np.random.default_rng(step + (seed << 32)))
-        optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        optimizer.step()
-        losses.append(loss.item())
+        losses.append(take_step(optimizer, batch_loss, step + (seed << 32)))
         state["step"] = step
         if early_stop and step % early_stop.every == 0 and _should_stop(model, early_stop, state):
             break
@@ -135,6 +130,21 @@ def fit(
     kept_step = int(state["best_step"] or state["step"])
     _save_checkpoint(checkpoint, {"model": model.state_dict(), "kept_step": kept_step})
     return kept_step
+
+
+def take_step(
+    optimizer: torch.optim.Optimizer, batch_loss: Callable[[np.random.Generator], Tensor], seed: int
+) -> float:
+    """Learn from one batch. An optimizer that wants a second gradient gets the same batch."""
+
+    def gradient() -> float:
+        optimizer.zero_grad()
+        with mixed_precision():
+            loss = batch_loss(np.random.default_rng(seed))
+        torch.autograd.backward(loss)
+        return loss.item()
+
+    return optimizer.step(gradient)
 
 
 def _should_stop(model: nn.Module, early_stop: EarlyStop, state: dict[str, Any]) -> bool:

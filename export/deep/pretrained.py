@@ -1,6 +1,7 @@
 """Networks to start from, in PyTorch: any of timm's."""
 
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 import timm
@@ -10,6 +11,20 @@ from torch import Tensor, nn
 from edgefer.edge.core.errors import ModelError, UsageError
 from edgefer.edge.core.text import gist
 from edgefer.edge.faces.choices import EMBEDDED
+
+
+class _Scaling(nn.Module):
+    """From grey or BGR pixels to the RGB values that a network was trained on."""
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float]) -> None:
+        super().__init__()
+        self.mean, self.std = (
+            nn.Buffer(255 * torch.tensor(values).view(1, -1, 1, 1)) for values in (mean, std)
+        )
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        rgb = pixels[:, [2, 1, 0]] if pixels.shape[1] == 3 else pixels
+        return (rgb - self.mean) / self.std
 
 
 class TimmNetwork(nn.Module):
@@ -47,15 +62,11 @@ class TimmNetwork(nn.Module):
                 hint="check the network, or choose another with --set backbone=",
             ) from error
         self._as_map = as_map
-        self.mean, self.std = (
-            nn.Buffer(255 * torch.tensor(values).view(1, -1, 1, 1))
-            for values in (settings.mean, settings.std)
-        )
+        self.scaling = _Scaling(settings.mean, settings.std)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        rgb = pixels[:, [2, 1, 0]] if pixels.shape[1] == 3 else pixels
-        scaled = (rgb - self.mean) / self.std
-        output: Tensor = (self.network.forward_features if self._as_map else self.network)(scaled)
+        run = self.network.forward_features if self._as_map else self.network
+        output: Tensor = run(self.scaling(pixels))
         return output.flatten(1)
 
 

@@ -1,4 +1,4 @@
-"""The base of the recipes that train a whole network on aligned grey faces.
+"""The base of the recipes that train a whole network on aligned faces.
 
 Such a recipe is a subclass that implements `build`, and a line in the registry.
 """
@@ -20,18 +20,18 @@ from edgefer.edge.core.errors import ModelError, UsageError
 from edgefer.edge.core.labels import EXPRESSIONS
 from edgefer.edge.core.vectors import evenly, softmax
 from edgefer.edge.engines.engine import FLOAT, INT8
-from edgefer.edge.faces.alignment import CropBox
-from edgefer.edge.faces.choices import EMBEDDED, LANDMARKERS
+from edgefer.edge.faces.alignment import LANDMARK_COUNT, aligned_box, upright_shape
+from edgefer.edge.faces.choices import LANDMARKERS
 from edgefer.edge.faces.cropper import FaceCropper
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.photo.base import PhotoModel
-from edgefer.edge.models.photo.network import NetworkModel
-from edgefer.export.classical.sampling import balanced_chances
+from edgefer.edge.models.photo.network import NetworkModel, with_landmarks
 from edgefer.export.deep.checkpoints import checkpoint_for
-from edgefer.export.deep.classifier import TrainingSet, train_classifier
+from edgefer.export.deep.classifier import TrainingSet, classification_loss
 from edgefer.export.deep.convert.networks import export_networks
-from edgefer.export.deep.loop import predict, seeded
+from edgefer.export.deep.embedded_start import rate_groups
+from edgefer.export.deep.loop import DEVICE, fit, predict, seeded
 from edgefer.export.features.extraction import Encoder, Example
 from edgefer.export.recipes.recipe import check_parity
 from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
@@ -54,16 +54,17 @@ SURVEY_SIZE = 120
 DEFAULT_EPOCHS = 15
 MIN_STEPS = 100
 PARITY_FACES = 200
+UNTRAINED_PARITY_FACES = 8
 
 
 @dataclass(frozen=True)
 class NetworkSettings(RecipeSettings):
     size: Annotated[int | None, SIZE] = None
-    epochs: Annotated[int | None, EPOCHS] = None
+    epochs: Annotated[int | None, EPOCHS] = by_variant(None, paper=100)
     """Without it, `DEFAULT_EPOCHS` but at least `MIN_STEPS` batches."""
-    rate: Annotated[float, LEARNING_RATE] = 1e-3
+    rate: Annotated[float, LEARNING_RATE] = by_variant(2e-4, paper=1e-3)
     batch: Annotated[int, BATCH_SIZE] = 64
-    balance: Annotated[float, BALANCE] = 0.0
+    balance: Annotated[float, BALANCE] = by_variant(0.5, paper=0.0)
     teacher: OptionalText = None
     keep_float: YesOrNo = False
     label_smoothing: float = by_variant(0.05, paper=0.0)
@@ -73,48 +74,75 @@ _Settings = TypeVar("_Settings", bound=NetworkSettings)
 
 
 class NetworkRecipe(StillRecipe[_Settings]):
-    """An example's row has `pixels`, with a border for augmentation, and the `teacher`'s scores."""
+    """An example's row has `pixels` with a border, `landmarks` in them, and `teacher` scores."""
+
+    fixed_size = True
 
     @abstractmethod
     def build(self, settings: _Settings, labels: list[str]) -> nn.Module:
-        """The network before training: grey pixels from 0 to 255 to a logit for each label."""
+        """The network before training: pixels from 0 to 255 to a logit for each label."""
 
     def input_size(self, settings: _Settings) -> int:
         return settings.size or SURVEY_SIZE
 
+    def reads(self, settings: _Settings) -> set[str]:
+        """What the network takes besides grey pixels: "colour", "landmarks", or both."""
+        return set()
+
     def optimizer(self, network: nn.Module, settings: _Settings) -> torch.optim.Optimizer:
-        return torch.optim.Adam(network.parameters(), settings.rate)
+        return torch.optim.Adam(rate_groups(network, settings.rate))
 
     def describe_network(self, settings: _Settings) -> str:
         """What the artifact's card gives as its `backbone`."""
         return self.name
 
+    def converts_to_litert(self, settings: _Settings) -> bool:
+        return False
+
     def uses_all_cores(self, settings: _Settings) -> bool:
         return True
 
     def encoder(self, settings: _Settings) -> StillEncoder:
-        # A wrong name or a failed download should show before the faces are found.
-        self.build(settings, list(EXPRESSIONS))
         size = self.input_size(settings)
-        bordered = size + 2 * _border(size)
-        cropper = FaceCropper({"size": bordered, "margin": bordered / size})
+        reads = self.reads(settings)
+        # A wrong name or a failed download should show before the faces are found.
+        if not settings.untrained:
+            self.build(settings, list(EXPRESSIONS))
         teacher = _load_teacher(settings.teacher) if settings.teacher else None
         labels = teacher.labels if teacher else []
-        row = np.dtype([("pixels", "u1", (bordered, bordered)), ("teacher", "f4", (len(labels),))])
+        row = self._row_type(settings, len(labels))
+        bordered = row["pixels"].shape[0]
+        margin = bordered / size
+        cropper = FaceCropper({"size": bordered, "margin": margin}, colour="colour" in reads)
 
         def describe(face: SeenFace) -> Array:
             taught = teacher.score(teacher.encode(face)) if teacher else ()
-            return np.array((cropper(face), taught), row)
+            points = aligned_box(face.landmarks).scaled(margin).to_crop(face.landmarks, bordered)
+            return np.array((cropper(face), points, taught), row)
 
-        artifact = Artifact(self.name, "network", labels, preprocessing={"size": size})
-        colour = teacher is not None and teacher.reads_colour
+        preprocessing = {"size": size} | dict.fromkeys(sorted(reads), True)
+        artifact = Artifact(self.name, "network", labels, preprocessing=preprocessing)
+        colour = "colour" in reads or (teacher is not None and teacher.reads_colour)
         return StillEncoder(
             artifact, describe, lambda row: row, keeps_pictures=True, reads_colour=colour
         )
 
+    def _row_type(self, settings: _Settings, teacher_labels: int = 0) -> np.dtype[np.void]:
+        size = self.input_size(settings)
+        side = size + 2 * _border(size)
+        shape = (side, side, 3) if "colour" in self.reads(settings) else (side, side)
+        return np.dtype([
+            ("pixels", "u1", shape),
+            ("landmarks", "f4", (LANDMARK_COUNT, 2)),
+            ("teacher", "f4", (teacher_labels,)),
+        ])  # fmt: skip
+
     def encoded(self, row: Array, artifact: Artifact) -> Array:
         border = _border(artifact.preprocessing["size"])
-        return np.ascontiguousarray(row["pixels"][border:-border, border:-border])
+        picture = np.ascontiguousarray(row["pixels"][border:-border, border:-border])
+        if artifact.preprocessing.get("landmarks"):
+            return with_landmarks(picture, upright_shape(row["landmarks"]))
+        return picture
 
     def fit(
         self, examples: Sequence[Example], settings: _Settings, encoder: Encoder | None
@@ -126,20 +154,23 @@ class NetworkRecipe(StillRecipe[_Settings]):
             [_target(e, labels, settings.label_smoothing) for e in examples for _ in e.features]
         )
         teacher_logits = _teacher_logits(rows["teacher"], encoder.artifact.labels, labels)
-        network, steps = self._train(rows["pixels"], targets, teacher_logits, labels, settings)
+        network, steps = self._train(rows, targets, teacher_logits, labels, settings)
+        # Other landmarkers frame a face alike, but place its points differently.
+        others = [] if "landmarks" in self.reads(settings) else list(LANDMARKERS)
         artifact = replace(
             encoder.artifact,
             labels=labels,
             arrays={"logit_offsets": np.zeros(len(labels), np.float32)},
-            also_landmarkers=list(LANDMARKERS),
+            also_landmarkers=others,
             card={
                 "backbone": self.describe_network(settings),
                 "distilled": bool(settings.teacher),
                 "steps": steps,
             },
         )
-        faces = np.stack([self.encoded(row, artifact) for row in evenly(rows, PARITY_FACES)])
-        for_litert = self.describe_network(settings) == EMBEDDED
+        checked = evenly(rows, UNTRAINED_PARITY_FACES if settings.untrained else PARITY_FACES)
+        faces = np.stack([self.encoded(row, artifact) for row in checked])
+        for_litert = self.converts_to_litert(settings)
         try:
             return _with_network(
                 artifact, network, faces, keep_float=settings.keep_float, for_litert=for_litert
@@ -150,42 +181,38 @@ class NetworkRecipe(StillRecipe[_Settings]):
 
     def _train(
         self,
-        pictures: Array,
+        rows: Array,
         targets: Array,
-        teacher_logits: Array,
+        teacher_logits: Array | None,
         labels: list[str],
         settings: _Settings,
     ) -> tuple[nn.Module, int]:
         """The trained network, and the number of batches that it learned from."""
-        size = self.input_size(settings)
-        box = CropBox((pictures.shape[1] - 1) * (0.5 + 0.5j), size)
-        chances = np.cumsum(balanced_chances(targets, settings.balance))
-        training_set = TrainingSet(
-            [(picture, box) for picture in pictures],
+        faces = TrainingSet(
+            rows["pixels"],
+            rows["landmarks"],
             targets,
             teacher_logits,
-            lambda rng: np.searchsorted(chances[:-1], rng.random(settings.batch)),
-            size,
+            self.input_size(settings),
             # A user's own label, such as a left wink, may not survive mirroring.
             may_mirror=set(labels) <= set(EXPRESSIONS),
+            gives_landmarks="landmarks" in self.reads(settings),
         )
         with seeded(settings.seed):
-            network = self.build(settings, labels)
+            network = self.build(settings, labels).to(DEVICE)
         for parameter in network.parameters():
             if parameter.ndim == 4:  # Convolutions train faster in this layout.
                 parameter.data = parameter.data.to(memory_format=torch.channels_last)
-        steps = _step_count(len(pictures), settings)
-        train_classifier(
-            network,
-            self.optimizer(network, settings),
-            training_set,
-            steps=steps,
-            checkpoint=checkpoint_for(
-                self.name, settings, labels, pictures, targets, teacher_logits
-            ),
-            seed=settings.seed,
-        )
-        return network, steps
+        if steps := _step_count(len(rows), settings):
+            fit(
+                network,
+                self.optimizer(network, settings),
+                classification_loss(network, faces, settings.batch, settings.balance),
+                steps=steps,
+                checkpoint=checkpoint_for(self.name, settings, labels, rows, targets),
+                seed=settings.seed,
+            )
+        return network.eval(), steps
 
 
 def _border(size: int) -> int:
@@ -216,9 +243,9 @@ def _load_teacher(name: str) -> PhotoModel:
     return teacher
 
 
-def _teacher_logits(scores: Array, teacher_labels: list[str], labels: list[str]) -> Array:
+def _teacher_logits(scores: Array, teacher_labels: list[str], labels: list[str]) -> Array | None:
     if not teacher_labels:
-        return np.empty((0, len(labels)))
+        return None
     if unknown := set(labels) - set(teacher_labels):
         raise UsageError(
             f"the teacher has no label {min(unknown)}", hint="--exclude it, or name another"

@@ -26,6 +26,8 @@ class Recipe(ABC, Generic[SettingsType]):
     settings_type: type[SettingsType]
     needs_movement = False
     reads_pixels = True
+    fixed_size = False
+    """The artifact's size does not depend on how many samples it learns from."""
 
     def __init__(self, name: str) -> None:
         self.name = name

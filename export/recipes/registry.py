@@ -26,6 +26,13 @@ PHOTO_RECIPES = {
     "glcm-svm": "texture:GlcmSvm",
     "lpq-src": "texture:LpqSrc",
     "cnn": "cnn.recipe:CnnRecipe",
+    "ada-df": "survey.ada_df:AdaDfRecipe",
+    "cnn-sift": "survey.cnn_sift:CnnSiftRecipe",
+    "emonext": "survey.emonext:EmoNextRecipe",
+    "fergcn": "survey.fergcn:FerGcnRecipe",
+    "gabor-cnn": "survey.gabor_cnn:GaborCnnRecipe",
+    "resemotenet": "survey.resemotenet:ResEmoteNetRecipe",
+    "poster": "survey.poster:PosterRecipe",
 }
 RECIPES = CLIP_RECIPES | PHOTO_RECIPES
 

@@ -38,7 +38,8 @@ def make_untrained(recipe_name: str, assignments: Sequence[str] = ()) -> Artifac
         features = encoder.summarize(features, times_s)
     rng = np.random.default_rng(0)
     examples = []
-    for number in range(_Size.parse(assignments).clips):
+    clips = _Size.parse(assignments).clips
+    for number in range(len(EXPRESSIONS) if recipe.fixed_size else clips):
         sample = Sample(Path(str(number)), EXPRESSIONS[number % len(EXPRESSIONS)])
         examples.append(Example(sample, _with_noise(features, rng), times_s))
     artifact = recipe.fit(examples, settings, encoder)

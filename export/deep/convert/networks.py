@@ -2,11 +2,13 @@
 
 import copy
 import logging
+from collections import Counter
+from collections.abc import Iterator
 from importlib.util import find_spec
 
 import numpy as np
 import torch
-from onnx import ModelProto
+from onnx import ModelProto, load_from_string
 from torch import nn
 
 from edgefer.edge.artifact import Artifact
@@ -27,7 +29,8 @@ BATCH = 16
 LITERT_FLOAT = Engine("litert", "float")
 LITERT_INT8 = Engine("litert", "int8")
 GATES = {"Sigmoid", "HardSigmoid", "HardSwish"}
-"""A network with these computes in float: in int8, EfficientNet is wrong and 3x slower."""
+MAX_GATES_PER_LAYER = 0.3
+"""A network with more computes in float: in int8, EfficientNet is wrong and 3x slower."""
 
 
 def export_networks(
@@ -79,8 +82,7 @@ def _int8(
     model: ModelProto, samples: Array, check: "_ParityCheck", float_output: bool, *, debias: bool
 ) -> bytes:
     """Where 8-bit arithmetic would spoil or slow the network, only its weights are quantized."""
-    if not GATES & {node.op_type for node in model.graph.node}:
-        content = onnx_format.int8_onnx(model, samples, float_output=float_output)
+    for content in _int8_candidates(model, samples, float_output):
         if debias:
             # Rounded weights add the same error to every face, so the mean error is subtracted.
             errors = check.errors(INT8, content)
@@ -89,6 +91,20 @@ def _int8(
         if not check.failure(INT8, content):
             return content
     return check.passed(INT8, onnx_format.int8_weights_onnx(model))
+
+
+def _int8_candidates(model: ModelProto, samples: Array, float_output: bool) -> Iterator[bytes]:
+    """The forms with 8-bit arithmetic, the fastest first."""
+    kinds = Counter(node.op_type for node in model.graph.node)
+    layers = sum(kinds[kind] for kind in onnx_format.WEIGHTED)
+    if sum(kinds[gate] for gate in GATES) > MAX_GATES_PER_LAYER * layers:
+        return
+    if onnx_format.has_sequence_layers(model):
+        dynamic = load_from_string(onnx_format.dynamic_int8_onnx(model))
+        yield onnx_format.int8_onnx(dynamic, samples, float_output=float_output)
+        yield onnx_format.int8_weights_onnx(dynamic)
+    else:
+        yield onnx_format.int8_onnx(model, samples, float_output=float_output)
 
 
 class _ParityCheck:

@@ -1,7 +1,9 @@
 """PyTorch networks to compact ONNX files that every supported onnxruntime loads."""
 
+import math
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -131,16 +133,39 @@ def int8_onnx(model: onnx.ModelProto, samples: Array, *, float_output: bool = Tr
     in_float = [next(operation.name for operation in operations if operation.has_weights)]
     if float_output:
         in_float += last_layers(operations, [output.name for output in graph.output])
+    # Only a residual block's sum is quantized, which keeps the convolutions around it in int8.
+    rectified = {node.input[0] for node in graph.node if node.op_type == "Relu"}
+    convolved = {node.output[0] for node in graph.node if node.op_type == "Conv"}
+    in_float += [
+        node.name
+        for node in graph.node
+        if node.op_type == "Add" and not (node.output[0] in rectified and convolved & {*node.input})
+    ]
     return _quantized(
         quantization.quantize_static,
         model,
         calibration_data_reader=_Samples(graph.input[0].name, samples),
-        op_types_to_quantize=["Conv", "Gemm", "Relu", "MaxPool"],
+        op_types_to_quantize=["Add", "Conv", "Gemm", "Relu", "MaxPool"],
         nodes_to_exclude=in_float,
+        # On x86, onnxruntime leaves a layer in float if its signed input or output has two readers.
+        activation_type=quantization.QuantType["QUInt8" if _has_branches(graph) else "QInt8"],
         # If a dense layer's result were quantized and had several readers, onnxruntime on x86
         # would not fuse the layer, and would dequantize its weights on every call.
         extra_options={"OpTypesToExcludeOutputQuantization": ["Gemm"]},
     )
+
+
+def has_sequence_layers(model: onnx.ModelProto) -> bool:
+    """Whether large dense layers are applied at many places, as in a transformer."""
+    graph = model.graph
+    large = {tensor.name for tensor in graph.initializer if math.prod(tensor.dims) >= MIN_QUANTIZED}
+    return any(node.op_type == "MatMul" and node.input[1] in large for node in graph.node)
+
+
+def _has_branches(graph: onnx.GraphProto) -> bool:
+    """Whether a convolution shares its input with another node."""
+    readers = Counter(name for node in graph.node for name in node.input)
+    return any(readers[node.input[0]] > 1 for node in graph.node if node.op_type == "Conv")
 
 
 def dynamic_int8_onnx(model: onnx.ModelProto) -> bytes:

@@ -6,23 +6,19 @@ both; the layout is that of He et al. 2016 for CIFAR-10, with one block in each 
 
 from itertools import pairwise
 
-from timm.models.resnet import BasicBlock, downsample_conv
 from torch import nn
 
-from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions
+from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, residual_block
 
 WIDTHS = (20, 32, 46)
 
 
 def small_resnet(classes: int) -> nn.Sequential:
-    halving_blocks = [
-        BasicBlock(inputs, outputs, 2, downsample_conv(inputs, outputs, kernel_size=1, stride=2))
-        for inputs, outputs in pairwise(WIDTHS)
-    ]
+    halving_blocks = [residual_block(*widths, stride=2) for widths in pairwise(WIDTHS)]
     return nn.Sequential(
         Standardize(),
-        convolutions(1, [(WIDTHS[0], 3, 1)]),
-        BasicBlock(WIDTHS[0], WIDTHS[0]),
+        convolutions(3, [(WIDTHS[0], 3, 1)]),
+        residual_block(WIDTHS[0], WIDTHS[0]),
         *halving_blocks,
         nn.AdaptiveAvgPool2d(1),
         nn.Flatten(),

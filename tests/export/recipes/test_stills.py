@@ -156,7 +156,7 @@ def test_a_datasets_own_parts_are_a_split(tmp_path, faces, demo):
 def test_the_embedded_network_is_read_back_whole():
     import torch
 
-    from edgefer.export.recipes.cnn.network import embedded_network
+    from edgefer.export.deep.embedded_start import embedded_network
 
     default, picture = (
         load_artifact("default"),
