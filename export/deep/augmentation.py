@@ -95,8 +95,8 @@ def random_view(
     if rng.random() < 0.5 and may_mirror:
         centre = complex(image.shape[1] - 1 - box.centre.real, box.centre.imag)
         image, box = cv2.flip(image, 1), CropBox(centre, box.axis.conjugate())
-    if rng.random() < 0.3:  # Some video is stored squeezed or stretched.
-        image, box = stretched(image, box, math.exp(rng.uniform(-0.3, 0.3)))
+    if rng.random() < 0.4:  # Some video is stored squeezed or stretched.
+        image, box = stretched(image, box, math.exp(rng.uniform(-0.35, 0.35)))
     return image, jittered(box, rng, 0.022, 0.045, 0.06)
 
 

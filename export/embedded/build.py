@@ -12,8 +12,8 @@ from edgefer.edge.artifact import Artifact, load_artifact
 from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.core.labels import ACTIONS, EXPRESSIONS
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.faces.alignment import tracking_box
 from edgefer.edge.faces.choices import LANDMARKERS
+from edgefer.edge.faces.crop import to_grey
 from edgefer.edge.faces.detectors.embedded import EmbeddedDetector
 from edgefer.edge.faces.finder import PRESENCE_TO_FIND, FaceFinder
 from edgefer.edge.faces.landmarkers.embedded import EmbeddedLandmarker
@@ -21,16 +21,24 @@ from edgefer.export.classical.calibration import calibrate
 from edgefer.export.deep.augmentation import degrade
 from edgefer.export.deep.convert.networks import export_networks
 from edgefer.export.deep.loop import predict
-from edgefer.export.embedded import corpus, detector, expression, landmarker, posed, teacher
+from edgefer.export.embedded import (
+    corpus,
+    detector,
+    expression,
+    geometry,
+    landmark_crops,
+    landmarker,
+    posed,
+)
 from edgefer.export.embedded.cards import CARDS, expression_figures, finding_figures
 from edgefer.export.embedded.demo import make_demo
-from edgefer.export.embedded.geometry import train_geometry
-from edgefer.export.embedded.landmark_crops import FaceCrops
 from edgefer.export.embedded.pseudo_labels import Teachers
 from edgefer.export.embedded.training_data import TrainingData, gather
 
 STAGES = ("detector", "landmarker", "default", "geometry", "demo")
 CALIBRATION_SAMPLES = 300
+PORTRAIT_FOLDERS = ("fairface/train", "london", "landmarks/train")
+PORTRAIT_SIDE = 288
 DETECTOR_MIN_LOGIT = -1.5
 MINING_MIN_LOGIT = -2.0
 GEOMETRY_SETTINGS = {"personal_share": 0.3, "change_gain": 1.5}
@@ -75,12 +83,12 @@ class Build:
         )
         correlations = landmarker.action_correlations(network, data)
         network.keep_actions([data.blendshape_names.index(name) for name in ACTIONS])
-        crops, rng = FaceCrops(data), np.random.default_rng(0)
+        crops, rng = landmark_crops.FaceCrops(data), np.random.default_rng(0)
         samples = [crops.portrait(rng).pixels for _ in range(CALIBRATION_SAMPLES)]
         artifact = Artifact(
             "landmarker",
             "landmarker",
-            preprocessing={"size": landmarker.SIZE},
+            preprocessing={"size": landmark_crops.SIZE},
             networks=export_networks("landmarker", network, landmarker.network_input(samples)),
             card={"action_correlations": {name: round(correlations[name], 2) for name in ACTIONS}},
         )
@@ -92,9 +100,8 @@ class Build:
             self._save(name, replace(stored, card=stored.card | found))
 
     def default(self) -> None:
-        sources, resting = self._expression_sources()
-        steps = self._scaled(expression.STEPS)
-        network = expression.train_expression(sources, self.work / "expression.pt", steps)
+        sources = self._expression_sources()
+        network, resting = expression.distil(sources, self.work, self.effort)
         offsets = self._calibrate(network)
         rng = np.random.default_rng(0)
         chosen = rng.choice(len(self.fer.images), CALIBRATION_SAMPLES)
@@ -117,7 +124,18 @@ class Build:
         self._save_scored("default", artifact)
 
     def geometry(self) -> None:
-        arrays = train_geometry(self.fer, *self.fer_landmarks, self.training_data.fer_faces)
+        landmarks, is_clear = self.fer_landmarks
+        poser = posed.Poser(self.fer, landmarks, is_clear)
+        posed_images, posed_labels = poser.pose((), self._scaled(geometry.POSED_COUNT))
+        # Some faces come again with the teachers' points, so that no one landmarker's habits count.
+        again = self.training_data.fer_faces[::2]
+        shapes = [landmarks[is_clear], self._locate(posed_images)[0], [f.landmarks for f in again]]
+        votes = [
+            self.fer.blended(geometry.ORIGINAL_LABEL_VOTES)[is_clear],
+            np.eye(len(EXPRESSIONS))[posed_labels],
+            np.array([face.expression for face in again]),
+        ]
+        arrays = geometry.train_geometry(np.concatenate(shapes), np.concatenate(votes))
         artifact = Artifact(
             "geometry",
             "shape",
@@ -142,49 +160,31 @@ class Build:
 
     @cached_property
     def fer_landmarks(self) -> tuple[Points, Array]:
-        return self._locate(self.fer)
+        return self._locate(self.fer.images)
 
-    def _locate(self, faces: corpus.VotedFaces) -> tuple[Points, Array]:
+    def _locate(self, images: Array) -> tuple[Points, Array]:
         """The landmarks that the runtime gives each face, and whether it sees the face clearly."""
         finder = self._finder()
-        sightings = [finder.in_photo(image, cropped=True)[0] for image in faces.images]
+        sightings = [finder.in_photo(image, cropped=True)[0] for image in images]
         is_clear = [
             each.attributes.presence > PRESENCE_TO_FIND and each.attributes.mouth_covered < 0.1
             for each in sightings
         ]
         return np.stack([each.landmarks for each in sightings]), np.array(is_clear)
 
-    def _expression_sources(self) -> tuple[expression.Sources, Array]:
-        """What `default` learns from, and the aligned faces among it that are at rest."""
-        taught = teacher.train_teacher(self.fer, self.work, self._scaled(teacher.STEPS))
-        faces = self.training_data.portraits + self.training_data.marked
-        sharp = expression.aligned_faces(
-            [(f.image, f.landmarks) for f in faces], teacher.INPUT_SIDE
-        )
-        portrait_logits = teacher.teacher_logits(taught, sharp, self.work / "portrait-logits.npy")
-        fer_logits = teacher.teacher_logits(taught, self.fer.images, self.work / "fer-logits.npy")
-        locate = self._finder().landmarker.locate
-        portraits = [
-            expression.close_up(
-                face.image, locate(face.image, tracking_box(face.landmarks)).landmarks
-            )
-            for face in faces
-        ]
-        is_resting = map(expression.is_resting, faces, portrait_logits)
-        resting = [portrait for portrait, rests in zip(portraits, is_resting, strict=True) if rests]
-        landmarks, is_clear = self.fer_landmarks
-        made_up = posed.Poser(self.fer, landmarks, is_clear).pose(
-            resting, self._scaled(posed.COUNT)
-        )
-        sources = expression.Sources(
-            self.fer, landmarks, fer_logits, portraits, portrait_logits, *made_up
-        )
-        return sources, expression.aligned_faces(resting)
+    def _expression_sources(self) -> expression.Sources:
+        finder, portraits, may_rest = self._finder(), [], []
+        for folder in PORTRAIT_FOLDERS:
+            for photo in map(to_grey, corpus.read_photos(self.data / folder, PORTRAIT_SIDE)):
+                for face in finder.in_photo(photo)[:1]:
+                    portraits.append(expression.close_up(photo, face.landmarks))
+                    may_rest.append(posed.may_rest(face))
+        return expression.Sources(self.fer, *self.fer_landmarks, portraits, np.array(may_rest))
 
     def _calibrate(self, network: nn.Sequential) -> Array:
         """Scale the last layer so that scores are probabilities. Returns the scaled offsets."""
         validation = corpus.read_ferplus(self.data, "PublicTest")
-        located = zip(validation.images, self._locate(validation)[0], strict=True)
+        located = zip(validation.images, self._locate(validation.images)[0], strict=True)
         offsets = expression.by_label(expression.LOGIT_OFFSETS)
         logits = predict(network, expression.aligned_faces(list(located))) + offsets
         scale = calibrate(logits, validation.labels).inverse_temperature

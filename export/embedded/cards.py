@@ -78,10 +78,12 @@ CARDS: dict[str, dict[str, Any]] = {
     "geometry": {
         "summary": "A linear model on selected, scale-free, signed distances between landmarks.",
         "data": [
-            f"{_FER}, its landmarks model-labelled by the embedded landmarker, MediaPipe and dlib"
+            f"{_FER}, its landmarks model-labelled by the embedded landmarker, MediaPipe and dlib",
+            "blends of those faces, warped into each expression's action units",
         ],
         "terms": _TERMS,
-        "development_sets": "CK+ guided the class offsets and the use of a person's resting face",
+        "development_sets": "FERPlus PublicTest, CK+ and JAFFE guided the class offsets, and CK+ "
+        "the use of a person's resting face",
         "limits": _LIMITS,
     },
 }

@@ -1,57 +1,83 @@
-"""Training of `default`: a small network distilled from the teacher and from FERPlus's votes."""
+"""Training of `default`: a small network that imitates the teacher on ever new views of faces."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from edgefer.edge.core.arrays import Array, Image, Points
 from edgefer.edge.core.labels import EXPRESSIONS, NEUTRAL
 from edgefer.edge.core.vectors import softmax
-from edgefer.edge.faces.alignment import CropBox, aligned_box, upright_shape
+from edgefer.edge.faces.alignment import CropBox, aligned_box
 from edgefer.edge.faces.crop import crop
 from edgefer.export.classical.sampling import balanced_chances
-from edgefer.export.deep.classifier import TrainingSet, train_classifier
+from edgefer.export.deep.augmentation import random_view, roughened
 from edgefer.export.deep.layers import PreciseLinear, Standardize, convolutions, dense
-from edgefer.export.deep.loop import muon
+from edgefer.export.deep.loop import DEVICE, fit, mixed_precision, muon, predict
+from edgefer.export.embedded import posed, teacher
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
-from edgefer.export.embedded.posed import SHUT, lip_gaps
-from edgefer.export.embedded.training_data import LabelledFace
+from edgefer.export.embedded.workers import made_ahead
 
 SIZE = 48
 FEATURES = 128
-STEPS = 22000
-# Faces of each kind in a batch.
-FER, PORTRAITS, POSED = 70, 20, 38
-POSED_LABEL_SMOOTHING = 0.1
-CANDID_PRIOR = {NEUTRAL: 2.0, "happiness": 1.5}
+STEPS = 9000
+RATE = 6e-3
+TEMPERATURE = 2.0
+BATCH = 1024
+# The rest of a batch is from FER-2013.
+PORTRAIT_SHARE = 0.18
+POSED_SHARE = 0.3
+BLENDED_SHARE = 0.6
+CANDID_HINT = {NEUTRAL: 0.9, "happiness": 0.6}
 """Added to the teacher's logits for everyday photos, in which other expressions are rare."""
+POSED_HINT = 4.0
+"""Added to its logit for a made-up face's label. It knows only FER-2013's loud expressions."""
+MIN_RESTING_SCORE = 0.55
 LOGIT_OFFSETS = {"anger": 0.0}
 """These take off part of the training faces' prior, which would call too many faces neutral."""
 
 
 @dataclass(frozen=True)
 class Sources:
-    """What the student learns from.
+    """Real faces, with the embedded landmarker's points so that crops are aligned as at run time.
 
     Attributes:
-        fer_landmarks: The embedded landmarker's, so that crops are aligned as at run time. The
-            same holds for `portraits`.
-        fer_logits: The teacher's, like `portrait_logits`.
-        posed: Aligned made-up faces, which have the label numbers in `posed_labels`.
+        fer_is_clear: For each face, whether the landmarker saw all of it well.
+        portraits: Close-ups of faces that have no label.
+        may_rest: For each portrait, whether it faces the camera with its lips shut.
     """
 
     fer: VotedFaces
     fer_landmarks: Points
-    fer_logits: Array
+    fer_is_clear: Array
     portraits: Sequence[tuple[Image, Points]]
-    portrait_logits: Array
-    posed: Array
-    posed_labels: Array
+    may_rest: Array
+
+    @property
+    def fer_faces(self) -> list[tuple[Image, CropBox]]:
+        return list(zip(self.fer.images, map(aligned_box, self.fer_landmarks), strict=True))
+
+
+class Batch(NamedTuple):
+    """Each face is a blend of two of the lessons' faces, which makes a new face.
+
+    Attributes:
+        pictures: The blends as the student sees them, badly aligned and badly lit.
+        pairs: The two faces' indices, and in `mirrored` whether each was mirrored.
+        shares: How much of the second face is in the blend.
+    """
+
+    pictures: Tensor
+    pairs: Tensor
+    mirrored: Tensor
+    shares: Tensor
 
 
 def by_label(values: dict[str, float]) -> Array:
@@ -72,21 +98,11 @@ def close_up(image: Image, landmarks: Points) -> tuple[Image, Points]:
     return pixels, view.to_crop(landmarks, 2 * SIZE)
 
 
-def is_resting(face: LabelledFace, logits: Array) -> bool:
-    """Whether a face looks at the camera with its lips shut, and the teacher finds it neutral."""
-    return bool(
-        np.abs(face.angles[:2]).max() < 22
-        and lip_gaps(upright_shape(face.landmarks)) < SHUT[1]
-        and softmax(logits)[EXPRESSIONS.index(NEUTRAL)] > 0.55
-    )
-
-
 def expression_network() -> nn.Sequential:
-    plan = [(32, 4, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1), (96, 3, 2), (96, 3, 1), (128, 3, 2)]
+    plan = [(16, 4, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1), (96, 3, 2), (96, 3, 1), (128, 3, 2)]
     return nn.Sequential(
         Standardize(),
         convolutions(1, plan),
-        nn.Dropout(0.15),
         dense(128 * 9, FEATURES),
         PreciseLinear(FEATURES, len(EXPRESSIONS)),
     )
@@ -105,42 +121,91 @@ class WithFeatures(nn.Module):
         return torch.cat([self.head(features), features], 1)
 
 
-def train_expression(
-    sources: Sources, checkpoint: Path, steps: int = STEPS, report: Callable[[], str] = str
+def distil(sources: Sources, work: Path, effort: float = 1.0) -> tuple[nn.Sequential, Array]:
+    """The trained student, and the aligned portraits that are at rest."""
+    taught = teacher.train_teacher(
+        sources.fer_faces,
+        sources.fer.distributions,
+        work / "teacher.pt",
+        max(round(effort * teacher.STEPS), 1),
+    )
+    resting = _resting_portraits(sources, taught)
+    poser = posed.Poser(sources.fer, sources.fer_landmarks, sources.fer_is_clear)
+    lessons = Lessons(sources, *poser.pose(resting, round(effort * posed.COUNT)))
+    student = _train_student(taught, lessons, work / "student.pt", max(round(effort * STEPS), 1))
+    return student.cpu(), aligned_faces(resting)
+
+
+def _resting_portraits(sources: Sources, taught: teacher.Teacher) -> list[tuple[Image, Points]]:
+    candidates = list(compress(sources.portraits, sources.may_rest))
+    with mixed_precision():
+        scores = softmax(predict(taught, aligned_faces(candidates, teacher.SIZE)))
+    is_resting = scores[:, EXPRESSIONS.index(NEUTRAL)] > MIN_RESTING_SCORE
+    return list(compress(candidates, is_resting))
+
+
+class Lessons:
+    """The faces of all three kinds in one list, and what the teacher says about blends of them."""
+
+    def __init__(self, sources: Sources, posed_images: Array, posed_labels: Array) -> None:
+        whole_picture = CropBox((FER_SIDE - 1) * (0.5 + 0.5j), FER_SIDE)
+        portraits = [(image, aligned_box(points)) for image, points in sources.portraits]
+        made_up = [(image, whole_picture) for image in posed_images]
+        self._faces = sources.fer_faces + portraits + made_up
+        votes = sources.fer.distributions
+        chances = [
+            (1 - PORTRAIT_SHARE - POSED_SHARE) * balanced_chances(votes, power=0.4),
+            np.full(len(portraits), PORTRAIT_SHARE / len(portraits)),
+            np.full(len(made_up), POSED_SHARE / len(made_up)),
+        ]
+        self._chances = np.concatenate(chances)
+        hints = [
+            np.zeros_like(votes),
+            np.tile(by_label(CANDID_HINT), (len(portraits), 1)),
+            POSED_HINT * np.eye(len(EXPRESSIONS), dtype=np.float32)[posed_labels],
+        ]
+        self._hints = torch.from_numpy(np.concatenate(hints)).to(DEVICE)
+        clean = np.stack([crop(image, box, teacher.SIZE) for image, box in self._faces])
+        self._clean = torch.from_numpy(clean).to(DEVICE)
+
+    def make_batch(self, rng: np.random.Generator) -> Batch:
+        chosen = rng.choice(len(self._faces), BATCH, p=self._chances)
+        drawn = map(self._faces.__getitem__, chosen)
+        views = [random_view(image, box, rng, may_mirror=False) for image, box in drawn]
+        faces = np.stack([crop(*view, SIZE) for view in views]).astype(np.float32)
+        mirrored = rng.random(BATCH) < 0.5
+        faces[mirrored] = faces[mirrored, :, ::-1]
+        shares = rng.uniform(0, 0.5, BATCH) * (rng.random(BATCH) < BLENDED_SHARE)
+        places = np.stack([np.arange(BATCH), rng.permutation(BATCH)])
+        blends = faces + shares[:, None, None] * (faces[places[1]] - faces)
+        pictures = np.stack([roughened(blend, rng) for blend in np.rint(blends).astype(np.uint8)])
+        parts = pictures, chosen[places], mirrored[places], shares.astype(np.float32)
+        return Batch(*map(torch.from_numpy, parts))
+
+    @torch.no_grad()
+    def answers(self, batch: Batch, taught: teacher.Teacher) -> Tensor:
+        """The teacher sees the same blends well aligned and well lit, and so knows better."""
+        faces = self._clean[batch.pairs]
+        faces = torch.where(batch.mirrored[..., None, None], faces.flip(-1), faces).float()
+        blends = torch.lerp(faces[0], faces[1], batch.shares[:, None, None])
+        hints = self._hints[batch.pairs]
+        logits: Tensor = taught(blends[:, None])
+        return logits + torch.lerp(hints[0], hints[1], batch.shares[:, None])
+
+
+def _train_student(
+    taught: teacher.Teacher, lessons: Lessons, checkpoint: Path, steps: int
 ) -> nn.Sequential:
     torch.manual_seed(0)
-    network = expression_network()
-    real = [*zip(sources.fer.images, sources.fer_landmarks, strict=True), *sources.portraits]
-    whole_picture = CropBox((FER_SIDE - 1) * (0.5 + 0.5j), FER_SIDE)
-    faces = [(image, aligned_box(points)) for image, points in real]
-    faces += [(image, whole_picture) for image in sources.posed]
-    portrait_logits = sources.portrait_logits + by_label(CANDID_PRIOR)
-    classes = len(EXPRESSIONS)
-    targets = [
-        sources.fer.distributions,
-        softmax(portrait_logits),
-        np.eye(classes)[sources.posed_labels] * (1 - POSED_LABEL_SMOOTHING)
-        + POSED_LABEL_SMOOTHING / classes,
-    ]
-    cumulative = np.cumsum(balanced_chances(targets[0], power=0.3))
-    first_portrait, first_posed, end = np.cumsum(list(map(len, targets)))
+    student = expression_network().to(DEVICE)
+    batches = made_ahead(lessons.make_batch, steps)
 
-    def draw(rng: np.random.Generator) -> Array:
-        chosen: Array = np.r_[
-            np.searchsorted(cumulative, rng.random(FER) * cumulative[-1]),
-            rng.integers(first_portrait, first_posed, PORTRAITS),
-            rng.integers(first_posed, end, POSED),
-        ]
-        return chosen
+    def batch_loss(_: np.random.Generator) -> Tensor:
+        batch = Batch(*(part.to(DEVICE) for part in next(batches)))
+        targets = functional.softmax(lessons.answers(batch, taught) / TEMPERATURE, 1)
+        logits = student(batch.pictures[:, None].float())
+        return TEMPERATURE**2 * functional.cross_entropy(logits / TEMPERATURE, targets)
 
-    # The teacher knows only FER-2013's loud expressions, so it has no say on the posed faces.
-    logits = np.concatenate([sources.fer_logits, portrait_logits])
-    train_classifier(
-        network,
-        muon(network, rate=3e-3, weight_decay=0.1),
-        TrainingSet(faces, np.concatenate(targets), logits, draw, SIZE),
-        steps=steps,
-        checkpoint=checkpoint,
-        report=report,
-    )
-    return network
+    optimizer = muon(student, rate=RATE, weight_decay=0.05)
+    fit(student, optimizer, batch_loss, steps=steps, checkpoint=checkpoint)
+    return student

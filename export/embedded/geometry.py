@@ -1,6 +1,4 @@
-"""Training of `geometry`: a linear model on landmark distances in FER-2013 photos."""
-
-from collections.abc import Sequence
+"""Training of `geometry`: a linear model on landmark distances in real and posed faces."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -9,35 +7,27 @@ from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.core.labels import EXPRESSIONS, NEUTRAL
 from edgefer.edge.faces.alignment import mirror_landmarks, upright_shape
 from edgefer.export.classical.selection import rank_features
-from edgefer.export.embedded.corpus import VotedFaces
-from edgefer.export.embedded.training_data import LabelledFace
 from edgefer.kernels import all_pairs, pair_distances
 
 KEPT_PAIRS = 400
 RANKED_FACES = 12000
 COMPONENTS = 130  # 68 points have about this many degrees of freedom
 ORIGINAL_LABEL_VOTES = 5
+POSED_COUNT = 10000
 TURNED_WEIGHT = 0.2
-PENALTY_C = 0.002
+MEAN_WEIGHT = 0.002
+"""Light faces make the penalty on the coefficients count for more."""
 # The classes are trained as equals. But rest is common and contempt rare, and FER-2013's anger and
 # fear are mostly open-mouthed, so that their quieter forms need help.
-PRIOR_OFFSETS = {"anger": 0.7, "contempt": -2.5, "fear": 1.0, NEUTRAL: 0.7}
+PRIOR_OFFSETS = {"anger": 0.6, "contempt": -1.5, "fear": 0.5, NEUTRAL: 0.7, "sadness": 0.25}
 
 
-def train_geometry(
-    fer: VotedFaces, landmarks: Points, usable: Array, taught: Sequence[LabelledFace]
-) -> dict[str, Array]:
-    """The arrays of a `GeometryModel`, from the FER-2013 faces that `usable` marks.
-
-    `taught` holds some of the same faces with the teachers' landmarks. A part of those is added, so
-    that the model does not learn the habits of one landmarker.
-    """
-    again = taught[::2]
-    shapes = upright_shape(np.concatenate([landmarks[usable], [face.landmarks for face in again]]))
+def train_geometry(landmarks: Points, votes: Array) -> dict[str, Array]:
+    """The arrays of a `GeometryModel`, from faces with a distribution over the labels each."""
+    shapes = upright_shape(landmarks)
     turn = np.tile(np.abs(shapes - mirror_landmarks(shapes)).mean(axis=(1, 2)), 2)
     shapes = np.concatenate([shapes, mirror_landmarks(shapes)])
-    own_votes = fer.blended(ORIGINAL_LABEL_VOTES)[usable]
-    votes = np.concatenate([own_votes, np.array([face.expression for face in again])] * 2)
+    votes = np.concatenate([votes, votes])
     # A face counts toward every label that got a share of its votes.
     rows, labels = np.nonzero(votes > 0.05)
     weights = votes[rows, labels] * np.where(turn[rows] < np.median(turn), 1, TURNED_WEIGHT)
@@ -54,9 +44,9 @@ def train_geometry(
     variances, directions = np.linalg.eigh(np.corrcoef(distances.T))
     whitening = (directions / np.sqrt(variances.clip(0) + 0.003))[:, -COMPONENTS:]
     whitening /= distances.std(axis=0)[:, None]
-    linear = LogisticRegression(C=PENALTY_C, max_iter=300)
+    linear = LogisticRegression(max_iter=300)
     whitened = ((distances - reference) @ whitening).astype(np.float32)
-    linear.fit(whitened[rows], labels, sample_weight=weights / weights.mean())
+    linear.fit(whitened[rows], labels, sample_weight=MEAN_WEIGHT * weights / weights.mean())
     offsets = [PRIOR_OFFSETS.get(label, 0) for label in EXPRESSIONS]
     return {
         "pairs": pairs,

@@ -252,7 +252,7 @@ def cut_by_edges(pixels: Image, rng: np.random.Generator) -> Image:
     """The crop as it is where the picture ends: at one side of the face, or all around it."""
     margins = rng.integers(4, 16, 4)
     if rng.random() < 0.6:
-        margins = np.roll((rng.integers(10, 30), 0, 0, 0), rng.integers(4))
+        margins = np.roll([int(rng.integers(10, 30)), 0, 0, 0], rng.integers(4))
     top, bottom, left, right = margins.tolist()
     inside = pixels[top : SIZE - bottom, left : SIZE - right]
     return cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE)

@@ -135,7 +135,8 @@ def with_closed_eyes(
     image: Image, landmarks: Points, rng: np.random.Generator
 ) -> tuple[Image, Points]:
     """An upright face with each upper lid drawn down to the lower one, and its new landmarks."""
-    source_rows, source_columns = np.indices(image.shape, np.float32)
+    grid: Array = np.indices(image.shape, np.float32)
+    source_rows, source_columns = grid
     closed = landmarks.copy()
     lash_share, rise = rng.uniform(0.04, 0.09), rng.uniform(0, 0.3)
     for first, brow in ((36, 19), (42, 24)):

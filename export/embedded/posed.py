@@ -6,6 +6,7 @@ that takes on the upper half of one expressive face and the lower half of anothe
 by the action units that the Facial Action Coding System names for the expression.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,10 +16,14 @@ import numpy as np
 from edgefer.edge.core.arrays import Array, Image, Points
 from edgefer.edge.core.labels import EXPRESSIONS, NEUTRAL
 from edgefer.edge.faces.alignment import LANDMARK_COUNT, mirror_landmarks, upright_shape
+from edgefer.edge.faces.finder import Sighting
 from edgefer.export.embedded.corpus import FER_SIDE, VotedFaces
 from edgefer.export.embedded.morphing import warp
+from edgefer.export.embedded.workers import made_ahead
 
-COUNT = 56000
+COUNT = 70000
+PART = 1000
+"""Faces are made in parts of this size, side by side."""
 ORIGINAL_LABEL_VOTES = 4
 FRONTAL_SHARE = 0.55
 """Only this share of FER-2013, the faces that are turned least, lends its expressions."""
@@ -106,6 +111,13 @@ def lip_gaps(shapes: Points) -> Array:
     return np.asarray(shapes[..., 66, 1] - shapes[..., 62, 1])
 
 
+def may_rest(face: Sighting) -> bool:
+    """Whether a face looks at the camera, uncovered and with its lips shut."""
+    seen = face.attributes
+    is_shut = lip_gaps(upright_shape(face.landmarks)) < SHUT[1]
+    return bool(max(abs(seen.yaw), abs(seen.pitch)) < 22 and seen.mouth_covered < 0.1 and is_shut)
+
+
 def _displacement(move: str, one_sided: bool) -> Points:
     left = np.zeros((LANDMARK_COUNT, 2), np.float32)
     for points, (outward, down) in _MOVES[move].items():
@@ -121,14 +133,13 @@ class Poser:
     """Puts the expressions of FER-2013's `usable` faces onto resting faces."""
 
     def __init__(self, faces: VotedFaces, landmarks: Points, usable: Array) -> None:
-        self._rng = np.random.default_rng(0)
         self._images = faces.images
         self._landmarks = landmarks
         self._shapes = upright_shape(landmarks)
         self._votes = faces.blended(ORIGINAL_LABEL_VOTES)
         turn = np.abs(self._shapes - mirror_landmarks(self._shapes)).mean(axis=(1, 2))
         self._usable = usable & (turn < np.quantile(turn, FRONTAL_SHARE))
-        resting = self._draw((NEUTRAL,), SHUT, AVERAGED_AT_REST)
+        resting = self._draw((NEUTRAL,), SHUT, AVERAGED_AT_REST, np.random.default_rng(0))
         self._mean_shape = self._shapes[resting].mean(axis=0)
         pictures = [self._warped(index, self._mean_shape) for index in resting]
         self._mean_face = np.mean(pictures, axis=0).astype(np.uint8)
@@ -138,36 +149,54 @@ class Poser:
 
         They are made from the `resting` photos and from FER-2013's own neutral faces.
         """
+        parts = math.ceil(count / PART)
+        made = made_ahead(lambda rng: self._pose_part(resting, count // parts, rng), parts)
+        images, labels = map(np.concatenate, zip(*made, strict=True))
+        return images, labels
+
+    def _pose_part(
+        self, resting: Sequence[tuple[Image, Points]], count: int, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
         images, labels = [], []
         for posing in _POSINGS:
             share = max(round(posing.share * count), 1)
             moves = [_displacement(move, posing.one_sided) for move in posing.moves]
             wanted = (((NEUTRAL,), SHUT), (posing.upper, ANY), (posing.lower, posing.lip_gap))
-            drawn = [self._draw(names, lip_gap, share) for names, lip_gap in wanted]
+            drawn = [self._draw(names, lip_gap, share, rng) for names, lip_gap in wanted]
             for own, upper, lower in zip(*drawn, strict=True):
                 base = self._images[own], self._landmarks[own]
-                if self._rng.random() < 0.65:
-                    base = resting[self._rng.integers(len(resting))]
-                images.append(self._posed(base, upper, lower, moves))
+                if resting and rng.random() < 0.65:
+                    base = resting[int(rng.integers(len(resting)))]
+                images.append(self._posed(base, upper, lower, moves, rng))
             labels += [EXPRESSIONS.index(posing.label)] * share
         return np.stack(images), np.array(labels)
 
-    def _draw(self, labels: tuple[str, ...], lip_gap: tuple[float, float], count: int) -> Array:
+    def _draw(
+        self,
+        labels: tuple[str, ...],
+        lip_gap: tuple[float, float],
+        count: int,
+        rng: np.random.Generator,
+    ) -> Array:
         """Faces with such lips, each as likely as the cube of its votes for one of the labels."""
         gaps = lip_gaps(self._shapes)
         fits = self._usable & (lip_gap[0] < gaps) & (gaps < lip_gap[1])
         weights = self._votes[:, [EXPRESSIONS.index(label) for label in labels]].astype(float) ** 3
         weights = weights * fits[:, None] + 1e-12
         chances = (weights / weights.sum(axis=0)).mean(axis=1)
-        return np.asarray(self._rng.choice(len(chances), count, p=chances))
+        return np.asarray(rng.choice(len(chances), count, p=chances))
 
     def _warped(self, index: int, shape: Points) -> Image:
         return warp(self._images[index], self._landmarks[index], shape, FER_SIDE)
 
     def _posed(
-        self, base: tuple[Image, Points], upper: int, lower: int, moves: list[Points]
+        self,
+        base: tuple[Image, Points],
+        upper: int,
+        lower: int,
+        moves: list[Points],
+        rng: np.random.Generator,
     ) -> Image:
-        rng = self._rng
         is_open = lip_gaps(self._shapes[lower]) > SHUT[1]
         upper_share = rng.uniform(*SHARES)
         lower_share = rng.uniform(*(OPEN_SHARES if is_open else SHARES))

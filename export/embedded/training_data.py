@@ -137,7 +137,7 @@ class _Labeller:
         self.held_out: list[LabelledFace] = []
         self.marked = [
             replace(self._face(boxed[i], labels, i, shapes[i]), trust=np.ones(LANDMARK_COUNT))
-            for i in np.flatnonzero(is_same)
+            for i in np.flatnonzero(is_same).tolist()
         ]
 
     def portraits(self, data: Path, name: str, longest_side: int) -> list[LabelledFace]:
