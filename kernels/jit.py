@@ -1,23 +1,55 @@
 """How every kernel is compiled."""
 
+import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from edgefer.kernels.disk_cache import keep_on_disk
+
+log = logging.getLogger(__name__)
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):
+    """Says once why the process is about to wait: seconds on a PC, and far longer on a board."""
+
+    has_spoken = False
+
+    def on_start(self, event: Any) -> None:
+        dispatcher = event.data["dispatcher"]
+        if not self.has_spoken and dispatcher.py_func.__module__.startswith(__package__):
+            self.has_spoken = True
+            # Python shows warnings even to a program that has not set up logging.
+            log.warning(
+                "compiling kernels for this processor, which takes a while; %s",
+                "later starts are quick"
+                if dispatcher.stats.cache_path
+                else "set NUMBA_CACHE_DIR to a writable folder to do it only once",
+            )
+
+    def on_end(self, event: Any) -> None:
+        """The next result shows that it is over."""
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: _Function, *, fastmath: set[str] | bool = False) -> _Function:
     """Compile on first call, and keep the result on disk where any cache folder is writable."""
     # NumPy's error model leaves out the checks for zero that keep divisions from vectorizing.
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
-    try:
-        return cast(_Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No cache folder is writable.
-        return cast(_Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    if dispatcher is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
+        with suppress(RuntimeError):
+            keep_on_disk(dispatcher)
+    return cast(_Function, dispatcher)
 
 
 def summing_kernel(function: _Function) -> _Function:

@@ -1,6 +1,7 @@
 """Helpers that several test files use."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -26,7 +27,10 @@ deep = pytest.mark.skipif(not find_spec("torch"), reason="needs the deep extra")
 
 def cli(*arguments, **options):
     command = [*EDGEFER, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+    # Which test is the first to need a kernel depends on their order.
+    finished.stderr = re.sub(r"(?m)^edgefer: compiling kernels.*\n", "", finished.stderr)
+    return finished
 
 
 def start_cli(*arguments, **options):

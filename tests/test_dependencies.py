@@ -10,7 +10,7 @@ import sys
 import pytest
 from support import ROOT
 
-KERNELS = {"numba", "numpy"}
+KERNELS = {"llvmlite", "numba", "numpy"}
 EDGE = {"av", "click", "cv2", "numpy", "onnxruntime", "paho", "rich", "tomli", "tomllib"}
 EDGE |= {"bottle", "waitress"}
 # These are allowed only inside functions, so that the base install runs without them.
