@@ -5,6 +5,8 @@ import io
 import json
 import os
 import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,7 @@ MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 1 << 20
 EMBEDDED_FOLDER = Path(__file__).parent / "assets"
 EMBEDDED_MODELS = ("default", "geometry")
-_EMBEDDED_PARTS = ("detector", "landmarker")
+_EMBEDDED = (*EMBEDDED_MODELS, "detector", "landmarker")
 _MANIFEST_FIELDS = {
     "recipe": str,
     "recognizer": str,
@@ -60,7 +62,7 @@ class Artifact:
     card: dict[str, Any] = field(default_factory=dict)
     also_landmarkers: list[str] = field(default_factory=list)
     arrays: dict[str, Array] = field(default_factory=dict)
-    networks: dict[str, bytes] = field(default_factory=dict)
+    networks: Mapping[str, bytes] = field(default_factory=dict)
     untrained: bool = False
     name: str = "the model"
 
@@ -90,8 +92,11 @@ class Artifact:
 
     def digest(self) -> str:
         """A checksum of the whole content, which is quicker to compute than `to_bytes`."""
-        arrays = {name: array.tobytes() for name, array in self.arrays.items()}
-        members = {name: _checksum(data) for name, data in (self.networks | arrays).items()}
+        if isinstance(self.networks, _PackedNetworks):
+            members = dict(self.networks.checksums)
+        else:
+            members = {name: _checksum(data) for name, data in self.networks.items()}
+        members |= {name: _checksum(array.tobytes()) for name, array in self.arrays.items()}
         return _manifest_checksum(self.manifest() | {"members": members})
 
     def save(self, path: Path) -> None:
@@ -100,7 +105,7 @@ class Artifact:
 
 def artifact_path(model: str | os.PathLike[str]) -> Path:
     """The file behind an embedded model's name, or the path as given."""
-    if model in EMBEDDED_MODELS + _EMBEDDED_PARTS:
+    if model in _EMBEDDED:
         return EMBEDDED_FOLDER / f"{model}.efm"
     return Path(model)
 
@@ -115,12 +120,56 @@ def existing_artifact(model: str | os.PathLike[str]) -> Path:
 
 
 def load_artifact(model: str | os.PathLike[str]) -> Artifact:
-    """Read and verify an artifact. Nothing in it is executed or written to disk."""
+    """Read and verify an artifact. Nothing in it is executed or written to disk.
+
+    An embedded one has each network in four forms, so a form is read only when it is used.
+    """
     path = existing_artifact(model)
     name = os.fspath(model)
+    with _opened(path, name) as archive:
+        manifest = _read_manifest(archive, name)
+        checksums = manifest["members"]
+        arrays = {
+            member[:-4]: np.load(io.BytesIO(_read(archive, member, checksum)), allow_pickle=False)
+            for member, checksum in checksums.items()
+            if member.endswith(".npy")
+        }
+        checksums = {key: value for key, value in checksums.items() if not key.endswith(".npy")}
+        networks: Mapping[str, bytes] = _PackedNetworks(path, name, checksums)
+        if model not in _EMBEDDED:
+            networks = {member: _read(archive, member, checksums[member]) for member in networks}
+    fields = {key: manifest[key] for key in _MANIFEST_FIELDS}
+    return Artifact(name=name, arrays=arrays, networks=networks, **fields)
+
+
+class _PackedNetworks(Mapping[str, bytes]):
+    """Networks that stay in their file, and are unpacked and verified on each access."""
+
+    def __init__(self, path: Path, name: str, checksums: dict[str, str]) -> None:
+        self._path = path
+        self._name = name
+        self.checksums = checksums
+
+    def __getitem__(self, member: str) -> bytes:
+        checksum = self.checksums[member]
+        with _opened(self._path, self._name) as archive:
+            return _read(archive, member, checksum)
+
+    def __contains__(self, member: object) -> bool:
+        return member in self.checksums
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.checksums)
+
+    def __len__(self) -> int:
+        return len(self.checksums)
+
+
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
-            return _read(archive, name)
+            yield archive
     except ModelError:
         raise
     except PermissionError as error:
@@ -132,19 +181,27 @@ def load_artifact(model: str | os.PathLike[str]) -> Artifact:
         ) from error
 
 
-def _read(archive: zipfile.ZipFile, name: str) -> Artifact:
-    def read(member: str) -> bytes:
-        entry = archive.getinfo(member)
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise ValueError(f"{member} has an unknown compression")
-        with archive.open(entry) as file:
-            return file.read(entry.file_size)
+def _read(archive: zipfile.ZipFile, member: str, checksum: str) -> bytes:
+    data = _unpack(archive, member)
+    if _checksum(data) != checksum:
+        raise ValueError(f"{member} does not match its checksum")
+    return data
 
+
+def _unpack(archive: zipfile.ZipFile, member: str) -> bytes:
+    entry = archive.getinfo(member)
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{member} has an unknown compression")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size)
+
+
+def _read_manifest(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
     unpacked_bytes = sum(entry.file_size for entry in archive.infolist())
     manifest_bytes = archive.getinfo(MANIFEST).file_size
     if unpacked_bytes > MAX_FILE_BYTES or manifest_bytes > MAX_MANIFEST_BYTES:
         raise ModelError(f"{name} is too large: the limit is 1 GiB unpacked, 1 MiB of it manifest")
-    manifest = json.loads(read(MANIFEST))
+    manifest: dict[str, Any] = json.loads(_unpack(archive, MANIFEST))
     if manifest["format_version"] > FORMAT_VERSION:
         raise ModelError(
             f"{name} has format version {manifest['format_version']}, newer than this edgefer "
@@ -158,16 +215,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> Artifact:
             raise ValueError(f"{key} is no {kind.__name__}")
     if set(archive.namelist()) != {MANIFEST, *manifest["members"]}:
         raise ValueError("its members are not those that the manifest lists")
-    artifact = Artifact(name=name, **{key: manifest[key] for key in _MANIFEST_FIELDS})
-    for member, checksum in manifest["members"].items():
-        data = read(member)
-        if _checksum(data) != checksum:
-            raise ValueError(f"{member} does not match its checksum")
-        if member.endswith(".npy"):
-            artifact.arrays[member[:-4]] = np.load(io.BytesIO(data), allow_pickle=False)
-        else:
-            artifact.networks[member] = data
-    return artifact
+    return manifest
 
 
 def _checksum(data: bytes) -> str:

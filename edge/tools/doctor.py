@@ -141,8 +141,10 @@ def _is_secret(key: str, value: object) -> bool:
 
 def check_models() -> Iterator[Finding]:
     try:
-        names = [load_artifact(path.stem).name for path in sorted(EMBEDDED_FOLDER.glob("*.efm"))]
-        yield Finding("models", f"{', '.join(names)} are whole")
+        paths = sorted(EMBEDDED_FOLDER.glob("*.efm"))
+        for path in paths:  # By its name, only a part of an embedded model would be read.
+            load_artifact(path)
+        yield Finding("models", f"{', '.join(path.stem for path in paths)} are whole")
     except EdgeferError as error:
         yield Finding("models", error.problem, "install edgefer again")
 

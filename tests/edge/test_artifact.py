@@ -158,3 +158,14 @@ def test_files_of_format_1_work_with_the_embedded_landmarker(path, demo):
     recognizer = edgefer.Recognizer(path)
     for label, numbers in SHOWN.items():
         assert edgefer.classify([demo[number] for number in numbers], recognizer).label == label
+
+
+def test_an_embedded_network_is_read_and_verified_on_use(tmp_path, monkeypatch):
+    SMALL.save(tmp_path / "default.efm")
+    monkeypatch.setattr("edgefer.edge.artifact.EMBEDDED_FOLDER", tmp_path)
+    embedded = load_artifact("default")
+    assert (content(embedded), embedded.digest()) == (content(SMALL), SMALL.digest())
+    (member,) = SMALL.networks
+    rewritten(tmp_path / "default.efm", lambda _, members: members.update({member: b"other"}))
+    with pytest.raises(edgefer.ModelError, match="does not match its checksum"):
+        load_artifact("default").networks[member]

@@ -176,7 +176,7 @@ class _Fit:
             "bilstm", self._network, shape, keep_float=self._settings.keep_float
         )
         arrays = self._base.arrays | {"sharpness": np.array(inverse_temperature)}
-        return replace(self._base, networks=self._base.networks | networks, arrays=arrays)
+        return replace(self._base, networks={**self._base.networks, **networks}, arrays=arrays)
 
     def _steps(self, clips: Sequence[Array]) -> Array:
         return np.stack([self._convert(clip)[:, SHAPE_LENGTH:] for clip in clips])

@@ -145,7 +145,8 @@ class _Fit:
 
             shape = STEPS, len(self._lstm.centre)
             keep_float = FLOAT.member("backbone") in networks
-            networks = networks | export_recurrent("lstm", self._lstm, shape, keep_float=keep_float)
+            lstm = export_recurrent("lstm", self._lstm, shape, keep_float=keep_float)
+            networks = {**networks, **lstm}
         return replace(self._base, arrays=self._base.arrays | arrays, networks=networks)
 
     def _blocks(self, summaries: Array) -> dict[str, Array]:
