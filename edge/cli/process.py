@@ -1,11 +1,14 @@
 """Settings that affect the whole process. The command applies them, and the library never does."""
 
 import ctypes
+import gc
 import io
 import logging
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from edgefer.edge.cli import native_messages
@@ -16,6 +19,7 @@ from edgefer.edge.core.limits import MAX_PIXELS
 # The numbers of mallopt's parameters, from glibc's malloc.h.
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
 
 
 def set_up() -> None:
@@ -31,6 +35,17 @@ def set_up_for_timing() -> None:
     hide_scipy()
 
 
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """Collect no garbage meanwhile, and later never look for it among the libraries' objects."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def hide_scipy() -> None:
     """Save 14 MB in a process that does not train: numba imports SciPy, which no kernel uses."""
     modules: dict[str, Any] = sys.modules
@@ -42,6 +57,8 @@ def keep_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        # With one arena, the decoder's threads reuse what start-up has freed.
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def is_debugging() -> bool:

@@ -1,5 +1,6 @@
 """Decoding video with PyAV. Import this late: cameras and photos have no use for its 16 MB."""
 
+import math
 import re
 import threading
 import warnings
@@ -20,9 +21,8 @@ from edgefer.edge.device.board import usable_cores
 from edgefer.edge.sources.source import View
 
 MAX_DECODER_THREADS = 16  # FFmpeg advises against more.
-# Small frames decode faster than they are recognized, and each thread holds a few of them.
-SMALL_FRAME_PIXELS = 854 * 480
-SMALL_FRAME_THREADS = 3
+PIXELS_A_THREAD = 854 * 480 // 2
+"""One thread decodes this much while a frame is recognized. More would only hold more frames."""
 MAX_ERRORS_IN_A_ROW = 50
 MAX_PIXEL_ASPECT = 4
 # FFmpeg plays a text file as a recording of a terminal.
@@ -97,9 +97,9 @@ class Decoder:
 
     def use_all_cores(self) -> None:
         """Decode several frames at once. Each thread delays the pictures by one frame."""
-        most = SMALL_FRAME_THREADS if 0 < self.pixels <= SMALL_FRAME_PIXELS else MAX_DECODER_THREADS
+        useful = math.ceil(self.pixels / PIXELS_A_THREAD) or MAX_DECODER_THREADS
         # With only one thread a core, a core would idle while one frame waits for another.
-        self._codec.thread_count = min(usable_cores() + 1, most)
+        self._codec.thread_count = min(usable_cores() + 1, useful, MAX_DECODER_THREADS)
         self._codec.thread_type = "AUTO"
 
     def use_one_core(self) -> None:

@@ -1,7 +1,7 @@
 """`edgefer run`: its options."""
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -9,6 +9,9 @@ from click.core import ParameterSource
 from edgefer.edge.cli import options, process
 from edgefer.edge.cli.settings import config_option
 from edgefer.edge.core.limits import DEFAULT_MAX_FACES, MAX_FACES
+
+if TYPE_CHECKING:
+    from edgefer.edge.tools.run.command import Run
 
 
 @click.command()
@@ -81,7 +84,12 @@ def run(context: click.Context, /, **given: Any) -> int:
     """
     if [bool(given["sources"]), given["camera"] is not None, given["demo"]].count(True) != 1:
         raise click.UsageError("Give one of --camera N, --demo and SOURCE.")
+    with process.starting_up():
+        prepared = _prepare(context, given)
+    return prepared.execute()
 
+
+def _prepare(context: click.Context, given: dict[str, Any]) -> "Run":
     from edgefer.edge.sources.source import View
     from edgefer.edge.tools.run.command import Run
     from edgefer.edge.tools.run.settings import OutputSettings, RunSettings
@@ -101,7 +109,7 @@ def run(context: click.Context, /, **given: Any) -> int:
     outputs.refuse_idle_preview_options(typed)
     view = View(**_take(given, View))
     settings = RunSettings(**_take(given, RunSettings), view=view, outputs=outputs)
-    return Run(settings, given, process.set_up_for_timing).execute()
+    return Run(settings, given, process.set_up_for_timing)
 
 
 def _take(given: dict[str, Any], settings_class: type) -> dict[str, Any]:

@@ -4,9 +4,10 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,8 @@ from edgefer.edge.sources import live
 PIXELS_FD = "{fd}"
 POLL_S = 0.2
 LOG_TAIL_BYTES = 4096
+MAX_PIPE_BYTES = 1 << 20
+"""What Linux allows a user by default."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class CaptureProgram:
             while watched:
                 ready = select.select(watched, [], [], POLL_S)[0]
                 if messages in ready:
-                    text = os.read(messages, LOG_TAIL_BYTES)
+                    text = os.read(messages, 1 << 16)
                     tail = (tail + text)[-LOG_TAIL_BYTES:]
                     if not text:
                         watched.remove(messages)
@@ -78,6 +81,7 @@ class CaptureProgram:
         messages, messages_end = os.pipe()
         stack.callback(os.close, pixels)
         stack.callback(os.close, messages)
+        _widen(pixels, self.frame_bytes)
         own_pipe = any(PIXELS_FD in word for word in self.command)
         try:
             child = subprocess.Popen(
@@ -106,6 +110,15 @@ class CaptureProgram:
                 return SourceError(f"{self.name}: {advice}")
         last_words = f" ({last_line(text)})" if text else ""
         return SourceError(f"{self.name}: {self.command[0]} {what}{last_words}")
+
+
+def _widen(pipe: int, frame_bytes: int) -> None:
+    """Let a frame through in one piece. In pieces of 64 KiB, both sides wake for each."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # The system's limit is lower, which costs only time.
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, min(frame_bytes, MAX_PIPE_BYTES))
 
 
 def last_line(log: str) -> str:
