@@ -46,7 +46,7 @@ class GeometrySettings(RecipeSettings):
 
 @dataclass(frozen=True)
 class GeometrySvmSettings(GeometrySettings):
-    cost: Annotated[float, SVM_COST] = by_variant(0.15, paper=1.0)
+    cost: Annotated[float, SVM_COST] = by_variant(0.05, paper=1.0)
 
 
 class GeometryRecipe(Recipe[GeometrySettings]):

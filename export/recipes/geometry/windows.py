@@ -67,13 +67,15 @@ def posed_windows(
     for clip, ends in enumerate(pictured):
         if ends is not None:
             others[:, clip] = upright_shape(ends)
-    # A few of CK+'s files have lost the mouth, and move against what the pictures show.
+    # A few of CK+'s files have lost the mouth, and move against what the pictures show. They are
+    # learned once as they are, since a tracker may fail alike, but no window is made from them.
+    as_given = onsets, peaks
     gauge = MovementGauge(rest_shape)
     agreement = gauge.signals(peaks - onsets) * gauge.signals(others[1] - others[0])
     onsets, peaks = np.where(agreement.sum(axis=1)[:, None, None] < 0, others, (onsets, peaks))
     changes = peaks - onsets
     windows = [
-        (onsets, peaks),
+        as_given,
         tuple(others),
         tuple(others),
         (onsets, peaks),
@@ -81,6 +83,7 @@ def posed_windows(
         (onsets + share_of(changes, LATE_START_SHARES), peaks),
         (onsets + share_of(rng.permutation(changes), OTHER_EXPRESSION_SHARES), peaks),
         (_turned(onsets, rest_shape, ONSET_YAW, rng), _turned(peaks, rest_shape, PEAK_YAW, rng)),
+        (onsets, peaks),
     ]
     features = np.empty((len(onsets), len(windows), 2 * len(PAIRS)), np.float32)
     for number, window in enumerate(windows):
