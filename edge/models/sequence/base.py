@@ -9,11 +9,13 @@ from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.core.vectors import softmax
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.models.model import Follower, Model
-from edgefer.edge.models.sequence.movement import TypicalChanges
+from edgefer.edge.models.sequence.movement import TypicalChanges, mouth_width
 from edgefer.edge.models.sequence.window import WindowFollower
 
 HELD_SCORE = 0.5
 """A face that has not moved is not called neutral if an expression gets this score."""
+SMILE_WIDTH = 1.15
+"""Few mouths at rest are this many times as wide as the mean one, and most that laugh are."""
 REST_SLOPE = 8.0
 MAX_REST_PROGRESS = 0.45
 
@@ -53,15 +55,18 @@ class SequenceModel(Model):
 
     def score_still(self, onset: Points, peak: Points, scores: Array) -> Array | None:
         """Scores for a clip without movement, which the classifier gave `scores`."""
-        if self.holds_expression(self.gauge.signals(onset), scores):
+        if self.holds_expression(onset, scores):
             return None
         return self.rest_scores(self.gauge.signals(peak - onset))
 
-    def holds_expression(self, signal: Array, scores: Array) -> bool:
+    def holds_expression(self, shape: Points, scores: Array) -> bool:
         """Whether a face that has not moved shows an expression, and so is not neutral."""
         if scores.argmax() != self.neutral and scores.max() >= HELD_SCORE:
             return True
-        return not self.reads_speech and self.typical.is_shown_by(signal)
+        if self.reads_speech:  # Its typical changes are mostly the jaw's, and show no smile.
+            rest_shape = self.artifact.arrays["rest_shape"]
+            return mouth_width(shape) >= SMILE_WIDTH * mouth_width(rest_shape)
+        return self.typical.is_shown_by(self.gauge.signals(shape))
 
     def rest_scores(self, change: Array) -> Array | None:
         """Scores for a face whose `change` of signal is no expression; None without `neutral`.

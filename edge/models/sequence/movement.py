@@ -99,9 +99,12 @@ class TypicalChanges:
     def is_shown_by(self, signal: Array) -> bool:
         """Whether a face differs from the mean face at rest much as by an expression."""
         offset = signal - self._rest
-        alike = self._directions @ offset >= SHOWN_SIMILARITY * length(offset)
-        is_far = length(offset) >= BEYOND_SPEECH
-        return is_far and bool((alike & (self.progress(offset) >= SHOWN_PROGRESS)).any())
+        return length(offset) >= BEYOND_SPEECH and self.is_typical(offset)
+
+    def is_typical(self, change: Array) -> bool:
+        """Whether a change is much like one expression's, in direction and in size."""
+        alike = self._directions @ change >= SHOWN_SIMILARITY * length(change)
+        return bool((alike & (self.progress(change) >= SHOWN_PROGRESS)).any())
 
     def look_like_speech(self) -> bool:
         """In speech the jaw moves most, so all classes' changes are small and along one line."""
@@ -119,6 +122,12 @@ class TypicalChanges:
     def _similarity(self, change: Array) -> float:
         """The cosine between a change of signal and the most similar expression's."""
         return float((self._directions @ change).max()) / length(change)
+
+
+def mouth_width(shape: Points) -> float:
+    """In distances between the eyes, so that a turn of the head hardly changes it."""
+    eyes = (shape[42] + shape[45] - shape[36] - shape[39]) / 2
+    return length(shape[54] - shape[48]) / length(eyes)
 
 
 def length(signal: Array) -> float:

@@ -8,6 +8,7 @@ from edgefer.edge.core.arrays import Array, Points
 from edgefer.edge.faces.alignment import tracking_box, upright_shape
 from edgefer.edge.models.sequence.movement import (
     BEYOND_SPEECH,
+    CLEAR_MOVEMENT,
     MIN_MOVEMENT,
     TypicalChanges,
     length,
@@ -98,7 +99,7 @@ class RestWatcher:
 
     def _watch_resting(self, distance: float, elapsed_s: float, is_speaking: bool) -> None:
         time_s = self.now.time_s
-        has_left = is_speaking and distance >= MIN_MOVEMENT
+        has_left = is_speaking and distance >= CLEAR_MOVEMENT
         if self._is_expression():
             has_left |= self.is_settled or time_s - self._no_expression_s + _ROUNDING_S >= LEAVING_S
         else:
@@ -114,6 +115,9 @@ class RestWatcher:
             self._move_rest(self.now.signal)
 
     def _watch_settled(self, distance: float) -> None:
+        if self._holds_expression is None and self._typical.is_typical(self.change):
+            # After a wide-open mouth, a whole frown is less than the share that may remain.
+            self._peak = distance
         if distance < max(MIN_MOVEMENT, RETURN_SHARE * self._peak):
             self.come_to_rest()
         elif not self._is_expression():

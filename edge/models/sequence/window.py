@@ -9,6 +9,7 @@ import numpy as np
 
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.results import Stretch
+from edgefer.edge.faces.alignment import upright_shape
 from edgefer.edge.models.model import Follower
 from edgefer.edge.models.sequence.movement import (
     BEYOND_SPEECH,
@@ -85,7 +86,8 @@ class WindowFollower(Follower):
             if is_near and frame.time_s - checked.time_s < MAX_VERDICT_S:
                 return verdict
         scores = self._model.score_window(np.stack([frame.features] * 2), np.zeros(2), {})
-        verdict = self._model.holds_expression(frame.signal, scores)
+        shape = upright_shape(self._model.landmarks_in(frame.features))
+        verdict = self._model.holds_expression(shape, scores)
         self._verdicts.append((frame, verdict))
         return verdict
 

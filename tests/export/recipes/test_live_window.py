@@ -112,3 +112,25 @@ def test_a_face_that_arrives_smiling_is_not_called_neutral_until_it_relaxes(mode
     assert set(labels[:60]) == {None}
     assert set(labels[60 + MAX_DELAY : 120]) == {"neutral" if model.neutral else None}
     assert labels[-1] == "happiness"
+
+
+def test_a_slight_expression_after_a_far_larger_one_is_not_taken_for_rest(posed, shapes):
+    rest = shapes["neutral"]
+    scaled = shapes | {"surprise": rest + 5 * (shapes["surprise"] - rest)}
+    clip = stream(scaled, ("neutral", 15), ("surprise", 30), ("anger", 40))
+    assert set(live_labels(posed, clip)[45 + MAX_DELAY :]) == {"anger"}
+
+
+def test_lips_that_tremble_are_not_speech(speech, shapes):
+    clip = stream(shapes, ("neutral", 90))
+    clip[:, [55, 56, 57, 58, 59, 65, 66, 67], 1] += 3 * (np.arange(90) // 4 % 2)[:, None]
+    follower = speech.follow()
+    for number, landmarks in enumerate(clip):
+        follower.update(landmarks, number / FPS)
+        assert follower.stretch is None
+
+
+def test_a_model_of_speech_sees_a_broad_smile_that_its_classifier_misses(speech, shapes):
+    sure_of_neutral = np.eye(len(LABELS))[speech.neutral]
+    assert speech.holds_expression(shapes["happiness"], sure_of_neutral)
+    assert not speech.holds_expression(shapes["neutral"], sure_of_neutral)
