@@ -1,6 +1,7 @@
 """Helpers that several test files use."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -22,6 +23,7 @@ ROOT = Path(__file__).parent.parent
 STANDINS = ROOT / "tests/standins"
 EDGEFER = [sys.executable, "-m", "edgefer"]
 BACKGROUND = 70
+FUZZ_ROUNDS = int(os.environ.get("EDGEFER_FUZZ_ROUNDS", 150))
 deep = pytest.mark.skipif(not find_spec("torch"), reason="needs the deep extra")
 
 

@@ -1,6 +1,5 @@
 """Seeded damage to what users bring. Each read must succeed, or fail with one of our own errors."""
 
-import os
 import random
 import shutil
 from dataclasses import replace
@@ -9,7 +8,7 @@ import click
 import made_data
 import numpy as np
 import pytest
-from support import deep
+from support import FUZZ_ROUNDS, deep
 
 import edgefer
 from edgefer.edge.artifact import load_artifact
@@ -23,7 +22,6 @@ from edgefer.edge.tools.report.page import render
 from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.recipes.untrained import make_untrained
 
-ROUNDS = int(os.environ.get("EDGEFER_FUZZ_ROUNDS", 150))
 ODD_BYTES = [
     b"\0", b"\xff", b'"', b"'", b"\n", b"\r", b",", b"=", b"[", b"{", b"-", b"/", b"\\", b"~",
     b"9" * 400, b"nan", b"1e999", b"null", b"[" * 3000, b"\xef\xbb\xbf", b"x" * 5000, b"\\u0000",
@@ -42,7 +40,7 @@ def damaged(content, rng):
     return content
 
 
-def fuzz(path, read, rounds=ROUNDS):
+def fuzz(path, read, rounds=FUZZ_ROUNDS):
     """Returns how many damaged forms were refused."""
     whole, refused = path.read_bytes(), 0
     for seed in range(rounds):
@@ -64,7 +62,7 @@ def test_a_damaged_artifact_is_refused_or_unchanged(tmp_path):
     def read():
         assert load_artifact(path).digest() == whole.digest()
 
-    assert fuzz(path, read) > 0.7 * ROUNDS
+    assert fuzz(path, read) > 0.7 * FUZZ_ROUNDS
 
 
 def _misfit(artifact, rng):
@@ -104,7 +102,7 @@ def test_parts_that_do_not_fit_are_refused_or_give_scores(name, recognizer, face
     else:
         artifact = load_artifact(name) if name == "geometry" else make_untrained(name, ["clips=16"])
     refused = 0
-    for seed in range(ROUNDS // 4):
+    for seed in range(FUZZ_ROUNDS // 4):
         try:
             model = load_model(_misfit(artifact, random.Random(seed)), INT8, for_timing=True)
         except edgefer.ModelError:
@@ -122,7 +120,7 @@ def test_settings(tmp_path):
         'landmarker = "dlib:config.toml"\nmax-faces = 3\ndevice = "door"\n'
     )
     assert read_settings(path, click.Context(run))["max_faces"] == "3"
-    assert fuzz(path, lambda: read_settings(path, click.Context(run)), 4 * ROUNDS)
+    assert fuzz(path, lambda: read_settings(path, click.Context(run)), 4 * FUZZ_ROUNDS)
 
 
 def test_a_label_table(tmp_path, faces):
@@ -130,7 +128,7 @@ def test_a_label_table(tmp_path, faces):
         made_data.write_photos(tmp_path, {"a": faces["anger"], "b": faces["neutral"]}, 2, 1)
         / "labels.csv"
     )
-    assert fuzz(path, lambda: read_dataset(path), 4 * ROUNDS)
+    assert fuzz(path, lambda: read_dataset(path), 4 * FUZZ_ROUNDS)
 
 
 def test_published_layouts(tmp_path, ckplus):
@@ -153,4 +151,6 @@ def test_published_layouts(tmp_path, ckplus):
 def test_a_run_file(tmp_path):
     line = '{{"source":"a","frame":{0},"time_s":{0}.5,"faces":[{{"id":1,"label":"x{0}"}}]}}\n'
     (path := tmp_path / "run.jsonl").write_text("".join(map(line.format, range(3))))
-    assert fuzz(path, lambda: render(read_run([path]), "run").encode(), 4 * ROUNDS) < ROUNDS
+    assert (
+        fuzz(path, lambda: render(read_run([path]), "run").encode(), 4 * FUZZ_ROUNDS) < FUZZ_ROUNDS
+    )

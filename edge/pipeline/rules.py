@@ -41,7 +41,7 @@ _CONDITION = re.compile(
     rf'(?:"(?P<quoted>[^"]+)"|(?P<bare>[^<>="]+?)) ?(?P<comparison>[<>]=?) ?'
     rf"(?P<sign>[-+]?){_NUMBER}(?P<unit> ?[%\u00b0])?(?: |$)"
 )
-_HOLD = re.compile(rf"for {_NUMBER} ?(?P<unit>ms|s|secs?|seconds?|min|minutes?)", re.IGNORECASE)
+_HOLD = re.compile(rf"for {_NUMBER} ?(?P<unit>ms|s|secs?|seconds?|min|minutes?)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,8 +188,11 @@ def _find_value(typed: str, labels: Sequence[str]) -> tuple[str, str]:
     groups = {"signals": SIGNALS, "scores": labels, "actions": ACTIONS}
     values = [(group, name) for group, names in groups.items() for name in names]
     for simplified in (plain_name, canonical_label):
+        wanted = simplified(typed)
         for group, name in values:
-            if simplified(typed) in (simplified(name), f"{group}.{simplified(name)}"):
+            # What was typed has lost its typography, so a label must lose it too.
+            plain = simplified(name.translate(_TYPOGRAPHY))
+            if wanted in (plain, f"{group}.{plain}"):
                 return group, name
     near = difflib.get_close_matches(typed, [name for _, name in values], 1)
     hint = f"did you mean {near[0]}?" if near else f"choose from {', '.join([*labels, *SIGNALS])}"
@@ -213,9 +216,9 @@ def _refuse_impossible(conditions: Sequence[Condition]) -> None:
 def _hold_s(text: str) -> float:
     if text.lower().startswith("or "):
         raise UsageError("a rule has no `or`", "make a trigger for each side")
-    if not (match := _HOLD.fullmatch(text)):
+    if not (match := _HOLD.fullmatch(text.lower())):
         raise UsageError(f"{text!r} is neither `and` with a comparison, nor a hold time", _EXAMPLE)
-    unit_s = {"ms": 0.001, "min": 60}.get(match["unit"].lower()[:3], 1)
+    unit_s = {"ms": 0.001, "min": 60}.get(match["unit"][:3], 1)
     hold_s = float(match["number"].replace(",", ".")) * unit_s
     if hold_s > MAX_HOLD_S:
         raise UsageError("its hold time is too long", f"the limit is {MAX_HOLD_S} s")

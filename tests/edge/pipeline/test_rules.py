@@ -1,10 +1,12 @@
 import random
 import re
+from contextlib import suppress
 
 import pytest
+from support import FUZZ_ROUNDS
 
 import edgefer
-from edgefer.edge.core.labels import EXPRESSIONS
+from edgefer.edge.core.labels import ACTIONS, ANGLES, EXPRESSIONS, SIGNALS
 from edgefer.edge.pipeline.rules import READY_MADE, parse_rules, ready_made, split_rules
 
 LABELS = [*EXPRESSIONS, "rock and roll", "笑顔 😀", "a>b", "facing"]
@@ -96,7 +98,7 @@ def test_a_mangled_rule_is_parsed_or_refused_in_one_line():
     rng = random.Random(0)
     pieces = [*'<>="%-+.,09 \n\0(é٣²\ud800', " and ", " for ", "yaw", "1e9", "9" * 400]
     accepted = 0
-    for _ in range(2000):
+    for _ in range(13 * FUZZ_ROUNDS):
         text = list("happiness>0.6 and yaw<=-20 for 0.3s")
         for _ in range(rng.randint(1, 3)):
             place = rng.randrange(len(text))
@@ -111,4 +113,43 @@ def test_a_mangled_rule_is_parsed_or_refused_in_one_line():
             assert 0 <= rule.hold_s <= 3600
             assert all(abs(condition.threshold) <= 180 for condition in rule.conditions)
         assert refusal.isprintable()
-    assert 20 < accepted < 1000
+    assert FUZZ_ROUNDS / 8 < accepted < 7 * FUZZ_ROUNDS
+
+
+# Labels that resemble a rule's own words and signs, or that a phone would change.
+ODD_LABELS = ["and", "for 3s", "1", "x=y", "wink \u2013 left", "\u2265", "ﬁne", "İyi", "a.b", "50%"]
+UNITS = {"ms": 0.001, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
+LOOKALIKES = {"i": "İ\u0131I", "s": "\u017fS", " ": "\u00a0\t\u3000", ".": ",\uff0e", "-": "\u2212"}
+
+
+def made_up_rule(rng):
+    """The text of a valid rule, with the conditions and the hold time that it means."""
+    values = [("scores", label) for label in EXPRESSIONS + tuple(ODD_LABELS)]
+    values += [("signals", name) for name in SIGNALS] + [("actions", name) for name in ACTIONS]
+    parts = []
+    conditions = []
+    for group, name in rng.sample(values, rng.randint(1, 4)):
+        comparison = rng.choice([">", ">=", "<", "<="])
+        count = rng.randint(-99, 99) if name in ANGLES else rng.randint(1, 99)
+        number = f"{count}°" if name in ANGLES else rng.choice([f"{count}%", f"{count / 100}"])
+        quote = '"' if name in ("x=y", "\u2265") else rng.choice(["", '"'])
+        parts.append(rng.choice(["", " "]).join([quote + name + quote, comparison, number]))
+        conditions.append((group, name, comparison, count if name in ANGLES else count / 100))
+    count, unit = rng.randint(0, 60), rng.choice(list(UNITS))
+    return f"{' and '.join(parts)} for {count}{unit}", conditions, count * UNITS[unit]
+
+
+def meaning(text):
+    rule = parse_rules({"t": text}, [*EXPRESSIONS, *ODD_LABELS])["t"]
+    return [(c.group, c.name, c.comparison, c.threshold) for c in rule.conditions], rule.hold_s
+
+
+def test_a_made_up_rule_keeps_its_meaning_and_a_lookalike_never_changes_it():
+    for seed in range(FUZZ_ROUNDS):
+        rng = random.Random(seed)
+        text, *meant = made_up_rule(rng)
+        assert meaning(text) == tuple(meant), text
+        for place in (place for place, char in enumerate(text) if char in LOOKALIKES):
+            changed = text[:place] + rng.choice(LOOKALIKES[text[place]]) + text[place + 1 :]
+            with suppress(edgefer.UsageError):
+                assert meaning(changed) == tuple(meant), changed
