@@ -23,14 +23,21 @@ from edgefer.edge.core.labels import ANGLES, EXPRESSIONS, SIGNALS
 from edgefer.export.recipes.registry import RECIPES
 
 SIZES = {"240p": (426, 240), "480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
-ONE_CORE = [max(os.sched_getaffinity(0))]
 # The preview plays a file at its own speed. Arrays from a generator are not held back.
 RUN_ON_ARRAYS = """
-import sys, edgefer
+import http.client, socket, sys, edgefer
+with socket.create_server(("127.0.0.1", 0)) as probe:
+    address = f"127.0.0.1:{probe.getsockname()[1]}"
+viewer = http.client.HTTPConnection(address)
 arrays = (frame.image for frame in edgefer.frames(sys.argv[1]))
-preview = {"preview": True, "preview_address": "127.0.0.1:0"} if sys.argv[2:] else {}
-for _ in edgefer.run(arrays, fps=30, **preview):
-    pass
+preview = {"preview": True, "preview_address": address} if sys.argv[2:] else {}
+if preview:
+    from edgefer.edge.outputs.preview import output
+    output.REFRESH_S = 0  # Frames come faster than a camera's, and each request gets a new picture.
+for number, _ in enumerate(edgefer.run(arrays, fps=30, **preview)):
+    if "watched" in sys.argv and number % 2:
+        viewer.request("GET", "/state")
+        assert b"jpeg" in viewer.getresponse().read()
 """
 
 
@@ -69,6 +76,22 @@ class Inputs:
             for number in range(count):
                 files[number % len(files)].tofile(folder / f"{number}.jpg")
         return folder
+
+    def study(self, count):
+        folder = self.folder / f"study-{count}"
+        if not folder.exists():
+            folder.mkdir()
+            for number in range(count):
+                shutil.copy(self.clip("480p", 1), folder / f"{number}.mp4")
+        return folder
+
+    def table(self):
+        """A label CSV from Windows, where the case of a name does not matter."""
+        path = self.folder / "labels.csv"
+        folder = self.photos(10_000, "480p").name
+        rows = (f"{folder}\\{number}.JPG,happy\n" for number in range(10_000))
+        path.write_text("path,label\n" + "".join(rows))
+        return path
 
     def run_file(self):
         """An hour at 30 fps with ten faces, each changing about every three seconds."""
@@ -113,86 +136,104 @@ def decode(path):
             cv2.imread(str(photo))
         return
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         for _ in container.decode(video=0):
             pass
 
 
-def through_the_api(path):
-    recognizer = edgefer.Recognizer()
-    return [(r.latency_ms, len(r.faces)) for r in map(recognizer.process, edgefer.frames(path))]
+def children_cpu_s():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def cost_row(*arguments, cost=command_cost, **options):
+    before_s = children_cpu_s()
+    run_s, peak_mb = cost(*arguments, **options)
+    return {"s": run_s, "CPU s": children_cpu_s() - before_s, "peak MB": peak_mb}
+
+
+def medians(measure, *arguments, **options):
+    """Of as many rounds as start within two seconds, and at most five."""
+    rounds = []
+    ends_s = time.monotonic() + 2
+    while len(rounds) < 5 and time.monotonic() < ends_s:
+        rounds.append(measure(*arguments, **options))
+    return {column: np.median([row[column] for row in rounds]) for column in rounds[0]}
 
 
 def source_round(path):
     decode_s = seconds(decode, path)
-    run_s, peak_mb = command_cost("run", path, "--jsonl", os.devnull)
-    started = time.perf_counter()
-    latencies, faces = np.transpose(through_the_api(path))
-    api_s = time.perf_counter() - started
-    return {
-        "faces": round(faces.mean(), 1),
-        "ms a frame": latencies.mean(),
-        "decoding s": decode_s,
-        "`run` s": run_s,
-        "over decoding": run_s / decode_s,
-        "on one core s": command_cost("run", path, "--jsonl", os.devnull, cores=ONE_CORE)[0],
-        "API s": api_s,
-        "peak MB": peak_mb,
-    }
-
-
-def source_row(path):
-    """Medians of as many rounds as start within two minutes, and at most five."""
-    rounds = []
-    ends_s = time.monotonic() + 120
-    while len(rounds) < 5 and time.monotonic() < ends_s:
-        rounds.append(source_round(path))
-    return {column: np.median([row[column] for row in rounds]) for column in rounds[0]}
+    row = cost_row("run", path, "--jsonl", os.devnull)
+    return {"decoding s": decode_s, **row, "over decoding": row["s"] / decode_s}
 
 
 def videos(inputs, _):
     clips = {f"{size}, 10 s": inputs.clip(size) for size in SIZES}
-    clips |= {f"1080p, 10 s, {n * n} faces": inputs.clip("1080p", across=n) for n in (2, 4)}
-    clips |= {"1080p, 1 s": inputs.clip("1080p", 1), "1080p, 2 min": inputs.clip("1080p", 120)}
-    clips["240p, 1 hour"] = inputs.clip("240p", 3600)
-    return {name: source_row(path) for name, path in clips.items()}
+    clips["240p, 5 min"] = inputs.clip("240p", 300)
+    clips["1080p, 1 min"] = inputs.clip("1080p", 60)
+    clips["1080p, 10 s, 16 faces"] = inputs.clip("1080p", across=4)
+    return {name: medians(source_round, path) for name, path in clips.items()}
 
 
 def photos(inputs, _):
-    folders = ((1, "480p"), (100, "480p"), (10_000, "480p"), (100, "4K"))
-    return {f"{n:,} at {size}": source_row(inputs.photos(n, size)) for n, size in folders}
-
-
-def commands(inputs, _):
-    clip = inputs.clip("480p", 120)
-    out = inputs.folder / "out"
-    cache = inputs.folder / "cache"
-    calls = {
-        "`--help`": ["--help"],
-        "`info default`": ["info", "default"],
-        "`run`, 2 min at 480p": ["run", clip],
-        **{
-            f"with `--{name}`": ["run", clip, f"--{name}", out]
-            for name in ("jsonl", "csv", "events")
-        },
-        "with `--jsonl --landmarks`": ["run", clip, "--jsonl", out, "--landmarks"],
-        "with `--csv --landmarks`": ["run", clip, "--csv", out, "--landmarks"],
-        "with `--save`": ["run", clip, "--save", f"{out}.mp4"],
-        "`classify`, the same clip": ["classify", clip],
-        "`classify`, 1 hour at 240p": ["classify", inputs.clip("240p", 3600)],
-        "`report`, 1 hour of 10 faces": ["report", inputs.run_file(), "-o", f"{out}.html"],
+    folders = ((100, "480p"), (10_000, "480p"), (100, "4K"))
+    return {
+        f"{n:,} at {size}": medians(source_round, inputs.photos(n, size)) for n, size in folders
     }
-    rows = {name: command_cost(*arguments) for name, arguments in calls.items()}
-    rows["`edgefer.run` on that clip's arrays"] = program_cost(RUN_ON_ARRAYS, clip)
-    rows["with `preview=True`, unwatched"] = program_cost(RUN_ON_ARRAYS, clip, "preview")
+
+
+def start(inputs, _):
+    rows = {"`--help`": medians(cost_row, "--help")}
+    cache = inputs.folder / "cache"
     own_cache = os.environ | {"XDG_CACHE_HOME": str(cache), "NUMBA_CACHE_DIR": str(cache)}
     for model in ("default", "geometry"):
         shutil.rmtree(cache, ignore_errors=True)
-        for start in ("cold", "cached"):
-            first = ["run", "--demo", "--frames", 1, "--model", model]
-            rows[f"First result, `{model}`, {start}"] = command_cost(*first, env=own_cache)
-    print(f"the report: {Path(f'{out}.html').stat().st_size / 1e6:.2f} MB")
-    return {name: {"s": cost[0], "peak MB": cost[1]} for name, cost in rows.items()}
+        first = ["run", "--demo", "--frames", 1, "--model", model]
+        rows[f"`{model}`, empty caches"] = cost_row(*first, env=own_cache)
+        rows[f"`{model}`"] = medians(cost_row, *first, env=own_cache)
+    return rows
+
+
+def features(inputs, _):
+    clip = inputs.clip("480p", 30)
+    crowd = inputs.clip("480p", across=3)
+    out = inputs.folder / "out"
+    rules = [
+        f"--when=t{n}=happiness>0.{n + 10} and facing>0.2 and yaw<{n + 20} and jawOpen<0.9 for 1s"
+        for n in range(32)
+    ]
+    calls = {
+        "`run`, 30 s at 480p": ["run", clip],
+        "with `--jsonl`": ["run", clip, "--jsonl", out],
+        "with `--csv --landmarks --actions`": [
+            "run",
+            clip,
+            "--csv",
+            out,
+            "--landmarks",
+            "--actions",
+        ],
+        "with `--events` and a trigger": ["run", clip, "--events", out, "--when", "smiling"],
+        "with `--save`": ["run", clip, "--save", f"{out}.mp4"],
+        "`run`, 10 s of 9 faces": ["run", crowd],
+        "with `--events` and 32 triggers": ["run", crowd, "--events", out, *rules],
+        "with `--csv --actions`": ["run", crowd, "--csv", out, "--actions"],
+        "`classify`, 30 s at 480p": ["classify", clip],
+        "`classify`, a study of 2 clips of 1 s": ["classify", inputs.study(2), "--csv", out],
+        "`classify`, a study of 100": ["classify", inputs.study(100), "--csv", out],
+        "`run`, that study": ["run", inputs.study(100), "--csv", out],
+        "`run`, to the first of 10,000 listed photos": ["run", inputs.table(), "--frames", 1],
+        "`report`, 1 hour of 10 faces": ["report", inputs.run_file(), "-o", f"{out}.html"],
+    }
+    rows = {name: cost_row(*arguments, timeout=120) for name, arguments in calls.items()}
+    for name, preview in {
+        "": [],
+        ", page unwatched": ["idle"],
+        ", page watched": ["watched"],
+    }.items():
+        row = cost_row(RUN_ON_ARRAYS, clip, *preview, cost=program_cost)
+        rows[f"`edgefer.run`, 30 s of arrays{name}"] = row
+    return rows
 
 
 def recipes(inputs, data):
@@ -221,7 +262,7 @@ def recipes(inputs, data):
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (videos, photos, commands, recipes)}
+    tables = {table.__name__: table for table in (videos, photos, start, features, recipes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video", type=Path)
     parser.add_argument("folder", type=Path)
