@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from support import DEMO_CLIP, assert_one_line, cli, ffmpeg, needs
 
+from edgefer.edge.sources import study
+
 MAX_DATA_BYTES = 900 << 20
 MAX_CPU_S = 20
 
@@ -114,6 +116,23 @@ def test_an_artifact_that_unpacks_to_more_than_a_gigabyte(tmp_path):
 def test_files_that_are_read_whole(tmp_path, monkeypatch, name, arguments, status):
     monkeypatch.chdir(tmp_path)
     assert_one_line(capped(*arguments, hollow(tmp_path / name, 3 << 30)), status, "too large")
+
+
+def test_a_label_table_of_over_a_million_rows(tmp_path):
+    (path := tmp_path / "a.csv").write_text("path,label\n" + "a.jpg,happy\n" * 1_100_000)
+    assert_one_line(capped("classify", path), 1, "1,000,000 rows")
+
+
+def test_a_folder_that_is_too_deep_or_too_full(tmp_path, monkeypatch):
+    (deep := tmp_path.joinpath(*"a" * 101)).mkdir(parents=True)
+    for folder in (deep, deep.parent, tmp_path):
+        (folder / "a.jpg").touch()
+    errors = []
+    assert len(study.gather_study([str(tmp_path)], errors.append).sources) == 2
+    assert "the limit is 100 folders" in str(*errors)
+    monkeypatch.setattr(study, "MAX_STUDY_FILES", 1)
+    assert not study.gather_study([str(tmp_path)], errors.append).sources
+    assert "the limit is 1 photos and videos" in str(errors[-1])
 
 
 def test_a_settings_file_without_end_and_too_many_faces():

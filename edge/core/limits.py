@@ -9,6 +9,8 @@ PICTURE_LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels, and {MAX_SIDE} 
 MAX_CLIP_S = 24 * 3600
 MAX_FILE_BYTES = 1 << 30
 """The limit for a file that is read whole: a photo, a table, a network or an unpacked artifact."""
+MAX_STUDY_FILES = 1_000_000
+"""The limit for the videos and photos in a folder, and for the rows of a label CSV."""
 MIN_SIZE = 16
 MAX_SIZE = 8192
 MAX_FACE_SIZE = 1024

@@ -2,13 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.core.files import read_text
 from edgefer.edge.core.labels import canonical_label, plain_name
+from edgefer.edge.core.limits import MAX_STUDY_FILES
 from edgefer.edge.sources.folders import visible_entries
 
 TABLE_SUFFIXES = {".csv", ".tsv"}
@@ -54,7 +56,10 @@ def holds_label_table(path: Path) -> bool:
 def read_label_table(path: Path, *, needs_labels: bool) -> list[Row]:
     """Each listed file, once. Paths are relative to the table's folder."""
     text = read_text(path)
+    if text.count("\n") > MAX_STUDY_FILES + HEADER_WITHIN_ROWS:
+        raise DatasetError(f"{path} is too long: the limit is {MAX_STUDY_FILES:,} rows", "split it")
     delimiter, header_line, columns = _find_header(text, path, needs_labels)
+    listing = cache(_by_plain_name)
     rows: dict[Path, Row] = {}
     spellings: dict[str | None, str] = {None: ""}
     for line, cells in _rows(text, delimiter, path):
@@ -71,7 +76,7 @@ def read_label_table(path: Path, *, needs_labels: bool) -> list[Row]:
             )
         subject = values.get("subject", "")
         row = Row(
-            _locate(path.parent, values["path"]),
+            _locate(path.parent, values["path"], listing),
             canonical_label(values.get("label", "")),
             spellings.setdefault(subject_key(subject), subject),
         )
@@ -130,14 +135,19 @@ def subject_key(text: str) -> str | None:
     return (name.lstrip("0") or "0") if name.isdecimal() else name or None
 
 
-def _locate(folder: Path, written: str) -> Path:
+def _locate(folder: Path, written: str, listing: Callable[[Path], dict[str, list[str]]]) -> Path:
     """Find a file whatever its letter case, as Windows and macOS would have."""
     path = folder
     for part in Path(written.replace("\\", "/")).parts:
         if path.is_dir() and not (path / part).exists():
-            matches = [
-                p.name for p in visible_entries(path) if plain_name(p.name) == plain_name(part)
-            ]
+            matches = listing(path).get(plain_name(part), [])
             part = matches[0] if len(matches) == 1 else part
         path /= part
     return path
+
+
+def _by_plain_name(folder: Path) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for path in visible_entries(folder):
+        names.setdefault(plain_name(path.name), []).append(path.name)
+    return names

@@ -10,12 +10,14 @@ from pathlib import Path
 from edgefer.edge.core.errors import DatasetError, EdgeferError, SourceError, UsageError
 from edgefer.edge.core.files import file_identity
 from edgefer.edge.core.labels import EXPRESSIONS, canonical_label
+from edgefer.edge.core.limits import MAX_STUDY_FILES
 from edgefer.edge.sources.folders import inner_folders, visible_entries
 from edgefer.edge.sources.label_table import is_table, read_label_table
 from edgefer.edge.sources.photos import is_photo, photos_in
 from edgefer.edge.sources.video import is_video
 
 MIN_CLIP_FRAMES = 4
+MAX_DEPTH = 100
 
 
 @dataclass
@@ -103,7 +105,16 @@ def _in_table(
 
 def _in_folder(name: str, on_error: Callable[[EdgeferError], None], as_clips: bool) -> list[str]:
     top = local_path(name)
-    contents = {folder: files for folder, files in _walk(top, on_error, set()) if files}
+    contents: dict[Path, list[Path]] = {}
+    count = 0
+    for folder, files in _walk(top, on_error, set(), MAX_DEPTH):
+        if files:
+            contents[folder] = files
+        if (count := count + len(files)) > MAX_STUDY_FILES:
+            raise SourceError(
+                f"{name} is too large: the limit is {MAX_STUDY_FILES:,} photos and videos",
+                hint="name its subfolders in separate runs",
+            )
     if not contents:
         raise SourceError(f"{name} holds no photos or videos")
     if as_clips and list(contents) == [top] and all(map(is_photo, contents[top])):
@@ -115,16 +126,18 @@ def _in_folder(name: str, on_error: Callable[[EdgeferError], None], as_clips: bo
 
 
 def _walk(
-    folder: Path, on_error: Callable[[EdgeferError], None], visited: set[object]
+    folder: Path, on_error: Callable[[EdgeferError], None], visited: set[object], depth_left: int
 ) -> Iterator[tuple[Path, list[Path]]]:
     """Each folder with its videos and photos. A folder is visited once, whatever links to it."""
+    if depth_left < 0:
+        raise SourceError(f"{folder} lies too deep: the limit is {MAX_DEPTH} folders")
     visited.add(file_identity(folder))
     entries = visible_entries(folder)
     yield folder, [p for p in entries if (is_photo(p) or is_video(p)) and not p.is_dir()]
     for inner in inner_folders(folder):
         if file_identity(inner) not in visited:
             try:
-                yield from _walk(inner, on_error, visited)
+                yield from _walk(inner, on_error, visited, depth_left - 1)
             except SourceError as error:
                 on_error(error)
 

@@ -21,6 +21,7 @@ from support import (
 
 import edgefer
 from edgefer.edge.core.labels import SIGNALS
+from edgefer.edge.sources import label_table
 from edgefer.edge.sources.source import View
 from edgefer.edge.sources.study import gather_study
 from edgefer.edge.tools.run import parts as run_parts
@@ -250,3 +251,15 @@ def test_a_file_that_is_listed_through_its_folder_too_counts_once(study):
     (study / "twice.csv").write_text("path,label\ninner,sad\ninner/c2.avi,sad\n")
     sources = gather_study([str(study / "twice.csv")], pytest.fail).sources
     assert sources == [str(study / name) for name in FILES[2:]]
+
+
+def test_a_table_with_names_in_another_case_lists_their_folder_once(tmp_path, monkeypatch):
+    photos = [tmp_path / f"{number}.jpg" for number in range(5)]
+    for photo in photos:
+        photo.touch()
+    table = tmp_path / "a.csv"
+    table.write_text("path,label\n" + "".join(f"{photo.name.upper()},sad\n" for photo in photos))
+    listed = []
+    monkeypatch.setattr(label_table, "visible_entries", lambda at: listed.append(at) or photos)
+    rows = label_table.read_label_table(table, needs_labels=True)
+    assert ([row.path for row in rows], listed) == (photos, [tmp_path])

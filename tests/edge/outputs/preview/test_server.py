@@ -71,6 +71,12 @@ def test_a_change_needs_the_token_on_loopback_and_no_other_site_can_make_one(ser
     assert viewer.state()["controls"]["paused"]
 
 
+def test_a_request_past_the_limit_is_refused_unread(serve):
+    _, viewer = serve()
+    assert viewer.ask_with_token(PAUSE[0], "", **{"Content-Length": str(1 << 30)})[0] == 413
+    assert viewer.ask("/state", Padding="x" * (1 << 16))[0] == 431
+
+
 def test_a_wrong_request_is_refused_and_changes_nothing(serve):
     _, viewer = serve()
     before = viewer.state()["controls"]
