@@ -38,3 +38,11 @@ def _with_bar(items: Iterable[_Item], title: str, count: int) -> Iterator[_Item]
     console = Console(stderr=True)
     hidden = not sys.stderr.isatty()
     yield from track(items, title, count, console=console, transient=True, disable=hidden)
+
+
+def in_words(seconds: float) -> str:
+    """A rough duration, such as "3 hours"."""
+    for unit, length_s in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * length_s:
+            return f"{seconds / length_s:.0f} {unit}"
+    return f"{seconds:.0f} seconds"

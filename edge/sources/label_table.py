@@ -18,7 +18,7 @@ DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
 HEADER_WITHIN_BYTES = 1 << 16
 COLUMN_NAMES = {
-    "path": ("path", "file", "filename", "filepath", "clip", "video", "image", "photo"),
+    "path": ("path", "file", "filename", "filepath", "pth", "clip", "video", "image", "photo"),
     "label": ("label", "expression", "emotion", "class"),
     "subject": ("subject", "subjectid", "person", "actor", "participant"),
 }

@@ -31,10 +31,15 @@ def calibrate(logits: Array, truths: Array) -> Calibration:
 
 def held_out_figures(logits: Array, truths: Array, names: Array) -> tuple[float, dict[str, Any]]:
     """The inverse temperature for an artifact, and the accuracy and recalls for its card."""
-    is_right = logits.argmax(axis=1) == truths
+    figures = recall_figures(logits.argmax(axis=1), truths, names)
+    return calibrate(logits, truths).inverse_temperature, figures
+
+
+def recall_figures(guesses: Array, truths: Array, names: Array) -> dict[str, Any]:
+    """A card's accuracy and recalls, from the label numbers of held-out samples."""
+    is_right = guesses == truths
     recalls = {
         str(names[label]): round(float(is_right[truths == label].mean()), 3)
         for label in np.unique(truths)
     }
-    figures = {"inner_accuracy": round(float(is_right.mean()), 4), "inner_recall": recalls}
-    return calibrate(logits, truths).inverse_temperature, figures
+    return {"inner_accuracy": round(float(is_right.mean()), 4), "inner_recall": recalls}

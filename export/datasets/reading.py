@@ -4,6 +4,7 @@ from pathlib import Path
 
 from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.sources.folders import inner_folders, visible_entries
+from edgefer.export.datasets.affectnet import read_affectnet
 from edgefer.export.datasets.ckplus import read_ckplus
 from edgefer.export.datasets.dataset import Dataset
 from edgefer.export.datasets.fer2013 import read_fer2013
@@ -11,6 +12,7 @@ from edgefer.export.datasets.folders import read_folders
 from edgefer.export.datasets.named import read_named
 from edgefer.export.datasets.rafdb import read_rafdb
 from edgefer.export.datasets.table import read_table
+from edgefer.export.datasets.yolo import read_yolo
 
 TABLE_NAME = "labels.csv"
 
@@ -53,7 +55,7 @@ def _read_folder(folder: Path, landmark_files: bool) -> Dataset | None:
     inner = inner_folders(folder)
     # An unpacked download often has one more folder around it.
     for root in (folder, *inner) if len(inner) == 1 else (folder,):
-        known = read_ckplus(root, landmark_files=landmark_files) or read_rafdb(root)
-        if known := known or read_fer2013(root):
+        known = read_ckplus(root, landmark_files=landmark_files) or read_affectnet(root)
+        if known := known or read_fer2013(root) or read_rafdb(root) or read_yolo(root):
             return known
     return read_named(folder) or read_folders(folder)

@@ -1,7 +1,6 @@
 """Training a network to name the expression of one face."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from edgefer.edge.faces.crop import crop
 from edgefer.edge.models.photo.network import with_landmarks
 from edgefer.export.classical.sampling import balanced_chances
 from edgefer.export.deep.augmentation import random_view, roughened
-from edgefer.export.deep.loop import DEVICE, as_batch
+from edgefer.export.deep.loop import DEVICE, BatchLoss, as_batch
 
 TEMPERATURE = 2.0
 
@@ -84,7 +83,7 @@ def _roughened(face: Image, rng: np.random.Generator) -> Image:
 
 def classification_loss(
     network: nn.Module, faces: TrainingSet, batch_size: int, balance: float
-) -> Callable[[np.random.Generator], Tensor]:
+) -> BatchLoss:
     """A function that draws a batch and gives its loss, for `loop.fit`."""
     chances = np.cumsum(balanced_chances(faces.targets, balance))[:-1]
 

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
-from torch import nn
+from torch import Tensor, nn
 
 from edgefer.edge.artifact import load_artifact
 from edgefer.edge.core.arrays import Array
@@ -75,3 +75,16 @@ def rate_groups(network: nn.Module, rate: float) -> list[dict[str, object]]:
         {"params": list(old.values()), "lr": rate},
         {"params": new, "lr": NEW_LAYER_RATE_FACTOR * rate},
     ]
+
+
+class WithFeatures(nn.Module):
+    """The logits and, after them, what the first `depth` parts give, which enrolment compares."""
+
+    def __init__(self, network: nn.Sequential, depth: int) -> None:
+        super().__init__()
+        self.trunk = network[:depth]
+        self.head = network[depth:]
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features = self.trunk(pixels).flatten(1)
+        return torch.cat([self.head(features), features], 1)

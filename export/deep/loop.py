@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -21,12 +21,17 @@ from torch import Tensor, nn
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.errors import OutputError
 from edgefer.edge.core.files import write_atomically
-from edgefer.export.progress import counting
+from edgefer.export.progress import counting, in_words
 
 log = logging.getLogger(__name__)
 
+BatchLoss: TypeAlias = Callable[[np.random.Generator], Tensor]
+"""Draws a batch with this generator, and gives its loss."""
+
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 CHECKPOINT_EVERY_S = 20.0
+MAX_SAVING_SHARE = 0.05
+"""A large network is saved less often, so that saving takes at most this share of the time."""
 WARM_UP_SHARE = 0.04
 _SEEDING = threading.Lock()
 
@@ -77,7 +82,7 @@ class EarlyStop:
 def fit(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
-    batch_loss: Callable[[np.random.Generator], Tensor],
+    batch_loss: BatchLoss,
     *,
     steps: int,
     seed: int = 0,
@@ -104,8 +109,10 @@ def fit(
         optimizer.load_state_dict(state.pop("optimizer"))
         log.info("resuming from step %d of %d", state["step"], steps)
     losses = []
-    saved_at = time.monotonic()
-    for step in counting(range(state["step"] + 1, steps + 1), "Training"):
+    first_step = state["step"]
+    started = time.monotonic()
+    save_at = started + CHECKPOINT_EVERY_S
+    for step in counting(range(first_step + 1, steps + 1), "Training"):
         share = step / steps
         factor = min(share / WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * share)) / 2
         for group, rate in zip(optimizer.param_groups, peak_rates, strict=True):
@@ -115,15 +122,18 @@ def fit(
         state["step"] = step
         if early_stop and step % early_stop.every == 0 and _should_stop(model, early_stop, state):
             break
-        if time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
+        if (now := time.monotonic()) > save_at:
             _save_checkpoint(
                 checkpoint,
                 state | {"model": model.state_dict(), "optimizer": optimizer.state_dict()},
             )
+            saving_s = time.monotonic() - now
+            save_at = now + max(CHECKPOINT_EVERY_S, saving_s / MAX_SAVING_SHARE)
             model.eval()
-            log.info("step %d of %d, loss %.4f %s", step, steps, np.mean(losses), report())
+            left_s = (now - started) / (step - first_step) * (steps - step)
+            progress = f"step {step} of {steps}, {in_words(left_s)} left"
+            log.info("%s, loss %.4f %s", progress, np.mean(losses), report())
             losses = []
-            saved_at = time.monotonic()
     model.eval()
     if state["best"] is not None:
         model.load_state_dict(state["best"])
@@ -132,9 +142,7 @@ def fit(
     return kept_step
 
 
-def take_step(
-    optimizer: torch.optim.Optimizer, batch_loss: Callable[[np.random.Generator], Tensor], seed: int
-) -> float:
+def take_step(optimizer: torch.optim.Optimizer, batch_loss: BatchLoss, seed: int) -> float:
     """Learn from one batch. An optimizer that wants a second gradient gets the same batch."""
 
     def gradient() -> float:

@@ -130,6 +130,8 @@ def cross_validate(
     *,
     live: bool,
 ) -> Outcome:
+    learned = [preparation.dataset.samples[index] for index in split.folds[0][0]]
+    recipe.check_cost(settings, learned, len(split.folds))
     encoder = recipe.encoder(settings)
     examples = preparation.examples(encoder, sorted({*split.folds[0][0], *split.tested}))
     usable_labels = {example.sample.label for example in examples.values() if not example.problem}

@@ -6,7 +6,7 @@ Such a recipe is a subclass that implements `build`, and a line in the registry.
 import logging
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
@@ -23,18 +23,22 @@ from edgefer.edge.engines.engine import FLOAT, INT8
 from edgefer.edge.faces.alignment import LANDMARK_COUNT, aligned_box, upright_shape
 from edgefer.edge.faces.choices import LANDMARKERS
 from edgefer.edge.faces.cropper import FaceCropper
+from edgefer.edge.faces.demo import demo_faces
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.photo.base import PhotoModel
 from edgefer.edge.models.photo.network import NetworkModel, with_landmarks
+from edgefer.export.datasets.dataset import Sample
+from edgefer.export.deep import forecast
 from edgefer.export.deep.checkpoints import checkpoint_for
 from edgefer.export.deep.classifier import TrainingSet, classification_loss
 from edgefer.export.deep.convert.networks import export_networks
 from edgefer.export.deep.embedded_start import rate_groups
-from edgefer.export.deep.loop import DEVICE, fit, predict, seeded
+from edgefer.export.deep.loop import DEVICE, BatchLoss, fit, predict, seeded
 from edgefer.export.features.extraction import Encoder, Example
-from edgefer.export.recipes.recipe import check_parity
-from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
+from edgefer.export.progress import in_words
+from edgefer.export.recipes.recipe import check_memory, check_parity
+from edgefer.export.recipes.stills import StillEncoder, StillRecipe, row_count, rows_of
 from edgefer.export.settings import (
     BATCH_SIZE,
     EPOCHS,
@@ -53,6 +57,9 @@ BALANCE = Number(0.0, 1.0)
 SURVEY_SIZE = 120
 DEFAULT_EPOCHS = 15
 MIN_STEPS = 100
+MAX_REFITTED = 5000
+"""A larger set hardly misses its held-out part, and a second fit would take long."""
+LONG_RUN_S = 1200
 PARITY_FACES = 200
 UNTRAINED_PARITY_FACES = 8
 
@@ -77,6 +84,7 @@ class NetworkRecipe(StillRecipe[_Settings]):
     """An example's row has `pixels` with a border, `landmarks` in them, and `teacher` scores."""
 
     fixed_size = True
+    needs_hold_out = True
 
     @abstractmethod
     def build(self, settings: _Settings, labels: list[str]) -> nn.Module:
@@ -96,18 +104,60 @@ class NetworkRecipe(StillRecipe[_Settings]):
         """What the artifact's card gives as its `backbone`."""
         return self.name
 
+    def for_export(self, network: nn.Module, settings: _Settings, labels: list[str]) -> nn.Module:
+        """The trained network as it is stored. Its output must start with the logits."""
+        return network
+
     def converts_to_litert(self, settings: _Settings) -> bool:
         return False
 
     def uses_all_cores(self, settings: _Settings) -> bool:
         return True
 
+    def refits(self, settings: _Settings, count: int) -> bool:
+        return count <= MAX_REFITTED and not settings.as_paper
+
+    def check_cost(self, settings: _Settings, samples: Sequence[Sample], fits: int) -> None:
+        """A wrong backbone's name or a failed download shows here too."""
+        count = row_count(samples)
+        # The examples' rows, and the same again in one array.
+        held = 2 * count * self._row_type(settings).itemsize
+        check_memory(self.name, held, "use fewer samples, or a lower --set size=")
+        network, loss_for = self.rehearsal(settings)
+        needed = forecast.training_bytes(network, loss_for, settings.batch)
+        if DEVICE.type == "cuda":
+            check_memory(self.name, needed, "lower --set batch=", torch.cuda.mem_get_info()[0])
+        else:
+            check_memory(self.name, held + needed, "lower --set batch=, or use fewer samples")
+        if steps := fits * _step_count(count, settings):
+            optimizer = self.optimizer(network, settings)
+            seconds = steps * forecast.step_seconds(optimizer, loss_for(settings.batch))
+            if seconds > LONG_RUN_S:
+                log.warning(
+                    "%s will train for about %s (%d batches)%s. If it is stopped, the same "
+                    "command resumes; --set epochs= shortens it",
+                    self.name,
+                    in_words(seconds),
+                    steps,
+                    "" if DEVICE.type == "cuda" else ", since PyTorch finds no GPU",
+                )
+
+    def rehearsal(self, settings: _Settings) -> tuple[nn.Module, Callable[[int], BatchLoss]]:
+        """A new network, and for any batch size its loss on made-up faces."""
+        labels = list(EXPRESSIONS)
+        rows = np.zeros(len(labels), self._row_type(settings))
+        rng = np.random.default_rng(0)
+        rows["pixels"] = rng.integers(0, 256, rows["pixels"].shape, np.uint8)
+        (face,) = demo_faces(range(1))
+        side = rows["pixels"].shape[1]
+        rows["landmarks"] = aligned_box(face.landmarks).to_crop(face.landmarks, side)
+        faces = self._training_set(rows, np.eye(len(labels)), None, labels, settings)
+        network = self._new_network(settings, labels)
+        return network, lambda batch: classification_loss(network, faces, batch, 0)
+
     def encoder(self, settings: _Settings) -> StillEncoder:
         size = self.input_size(settings)
         reads = self.reads(settings)
-        # A wrong name or a failed download should show before the faces are found.
-        if not settings.untrained:
-            self.build(settings, list(EXPRESSIONS))
         teacher = _load_teacher(settings.teacher) if settings.teacher else None
         labels = teacher.labels if teacher else []
         row = self._row_type(settings, len(labels))
@@ -154,7 +204,18 @@ class NetworkRecipe(StillRecipe[_Settings]):
             [_target(e, labels, settings.label_smoothing) for e in examples for _ in e.features]
         )
         teacher_logits = _teacher_logits(rows["teacher"], encoder.artifact.labels, labels)
-        network, steps = self._train(rows, targets, teacher_logits, labels, settings)
+        training_set = self._training_set(rows, targets, teacher_logits, labels, settings)
+        network = self._new_network(settings, labels)
+        if steps := _step_count(len(rows), settings):
+            fit(
+                network,
+                self.optimizer(network, settings),
+                classification_loss(network, training_set, settings.batch, settings.balance),
+                steps=steps,
+                checkpoint=checkpoint_for(self.name, settings, labels, rows, targets),
+                seed=settings.seed,
+            )
+        network = self.for_export(network, settings, labels).eval()
         # Other landmarkers frame a face alike, but place its points differently.
         others = [] if "landmarks" in self.reads(settings) else list(LANDMARKERS)
         artifact = replace(
@@ -179,16 +240,15 @@ class NetworkRecipe(StillRecipe[_Settings]):
             log.warning("the network is stored unrounded, since with rounding %s", error)
             return _with_network(artifact, network, faces, exact=True)
 
-    def _train(
+    def _training_set(
         self,
         rows: Array,
         targets: Array,
         teacher_logits: Array | None,
         labels: list[str],
         settings: _Settings,
-    ) -> tuple[nn.Module, int]:
-        """The trained network, and the number of batches that it learned from."""
-        faces = TrainingSet(
+    ) -> TrainingSet:
+        return TrainingSet(
             rows["pixels"],
             rows["landmarks"],
             targets,
@@ -198,21 +258,14 @@ class NetworkRecipe(StillRecipe[_Settings]):
             may_mirror=set(labels) <= set(EXPRESSIONS),
             gives_landmarks="landmarks" in self.reads(settings),
         )
+
+    def _new_network(self, settings: _Settings, labels: list[str]) -> nn.Module:
         with seeded(settings.seed):
             network = self.build(settings, labels).to(DEVICE)
         for parameter in network.parameters():
             if parameter.ndim == 4:  # Convolutions train faster in this layout.
                 parameter.data = parameter.data.to(memory_format=torch.channels_last)
-        if steps := _step_count(len(rows), settings):
-            fit(
-                network,
-                self.optimizer(network, settings),
-                classification_loss(network, faces, settings.batch, settings.balance),
-                steps=steps,
-                checkpoint=checkpoint_for(self.name, settings, labels, rows, targets),
-                seed=settings.seed,
-            )
-        return network.eval(), steps
+        return network
 
 
 def _border(size: int) -> int:
@@ -232,7 +285,7 @@ def _with_network(artifact: Artifact, network: nn.Module, faces: Array, **forms:
     """Export the network into the artifact, and check that both give `faces` the same labels."""
     artifact = replace(artifact, networks=export_networks("expression", network, faces, **forms))
     scores = list(map(NetworkModel(artifact, INT8).score, faces))
-    parity = check_parity(scores, softmax(predict(network, faces)))
+    parity = check_parity(scores, softmax(predict(network, faces)[:, : len(artifact.labels)]))
     return replace(artifact, card=artifact.card | {"parity": parity})
 
 

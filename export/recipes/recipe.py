@@ -8,9 +8,11 @@ import numpy as np
 
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array
-from edgefer.edge.core.errors import ModelError
+from edgefer.edge.core.errors import ModelError, UsageError
+from edgefer.edge.device.board import available_memory_mb
 from edgefer.edge.engines.engine import INT8
 from edgefer.edge.models.loading import load_model
+from edgefer.export.datasets.dataset import Sample
 from edgefer.export.features.extraction import Encoder, Example
 from edgefer.export.settings import RecipeSettings
 
@@ -29,12 +31,23 @@ class Recipe(ABC, Generic[SettingsType]):
     fixed_size = False
     """The artifact's size does not depend on how many samples it learns from."""
 
+    needs_hold_out = False
+    """`fit` holds nothing out, so `train` does that to give the card a recall."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
     def encoder(self, settings: SettingsType) -> Encoder | None:
         """What turns a clip into an example's features; None if they are its landmarks."""
         return None
+
+    def check_cost(self, settings: SettingsType, samples: Sequence[Sample], fits: int) -> None:
+        """Before faces are found: refuse fits that memory cannot hold, and announce long ones."""
+        return
+
+    def refits(self, settings: SettingsType, count: int) -> bool:
+        """Whether a second fit on all `count` samples, after the hold-out, is worth its time."""
+        return True
 
     @abstractmethod
     def fit(
@@ -61,6 +74,17 @@ class Recipe(ABC, Generic[SettingsType]):
     def uses_all_cores(self, settings: SettingsType) -> bool:
         """Whether one fit does so. Then the folds run one after another."""
         return False
+
+
+def check_memory(name: str, needed: float, hint: str, free_on_gpu: float | None = None) -> None:
+    """Refuse work that needs more bytes than are free in main memory, or else on the GPU."""
+    free = available_memory_mb() * 1e6 if free_on_gpu is None else free_on_gpu
+    if needed > free:
+        kind = "memory" if free_on_gpu is None else "GPU memory"
+        raise UsageError(
+            f"{name} needs about {needed / 1e9:.1f} GB of {kind}, and {free / 1e9:.1f} GB is free",
+            hint=hint,
+        )
 
 
 def check_parity(scores: Sequence[Array | None], expected: Array) -> str:

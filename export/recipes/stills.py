@@ -11,6 +11,7 @@ from edgefer.edge.engines.engine import INT8
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.models.photo.base import PhotoModel, shown_frames
+from edgefer.export.datasets.dataset import Sample
 from edgefer.export.features.extraction import Example, labels_and_groups
 from edgefer.export.recipes.recipe import Recipe, Scorer, SettingsType
 
@@ -31,8 +32,10 @@ class StillEncoder:
         return self.crop(face)
 
     def summarize(self, features: Array, times_s: Array) -> Array:
-        pictures = features["pixels"] if features.dtype.names else features
-        return np.stack(list(map(self.encode, features[shown_frames(pictures, FRAMES_PER_CLIP)])))
+        if len(features) > 1:
+            pictures = features["pixels"] if features.dtype.names else features
+            features = features[shown_frames(pictures, FRAMES_PER_CLIP)]
+        return np.stack(list(map(self.encode, features)))
 
 
 class StillRecipe(Recipe[SettingsType]):
@@ -49,6 +52,11 @@ class StillRecipe(Recipe[SettingsType]):
             return model.score_clip(np.stack(rows), example.times_s)
 
         return score
+
+
+def row_count(samples: Sequence[Sample]) -> int:
+    """The most rows that these samples can give."""
+    return sum(1 if sample.is_photo else FRAMES_PER_CLIP for sample in samples)
 
 
 def rows_of(examples: Sequence[Example]) -> tuple[Array, Array, Array, Array]:

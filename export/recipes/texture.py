@@ -1,6 +1,7 @@
 """`hog-svm`, `lbp-svm`, `glcm-svm` and `lpq-src`: the survey's classical methods."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -17,9 +18,10 @@ from edgefer.export.classical.calibration import held_out_figures
 from edgefer.export.classical.folds import held_out_fold
 from edgefer.export.classical.heads import head_arrays, make_classifier
 from edgefer.export.classical.kernel_heads import fit_rbf, fit_sparse
+from edgefer.export.datasets.dataset import Sample
 from edgefer.export.features.extraction import Encoder, Example
-from edgefer.export.recipes.recipe import check_parity
-from edgefer.export.recipes.stills import StillEncoder, StillRecipe, rows_of
+from edgefer.export.recipes.recipe import check_memory, check_parity
+from edgefer.export.recipes.stills import StillEncoder, StillRecipe, row_count, rows_of
 from edgefer.export.settings import SVM_COST, Choice, Number, RecipeSettings, YesOrNo, by_variant
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,8 @@ FACE_COUNT = Number(2, 10_000_000)
 CALIBRATION_FACES = 3000
 INNER_FOLDS = 4
 PARITY_FACES = 100
+KERNEL_ENTRY_BYTES = 12
+"""The kernel matrix is held in float32, and again in float64 for libsvm."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,11 @@ class TextureRecipe(StillRecipe[TextureSettings]):
             preprocessing["orb"] = settings.as_paper
         artifact = Artifact(self.name, "texture", preprocessing=preprocessing)
         return StillEncoder(artifact, FaceCropper(preprocessing), describer(preprocessing))
+
+    def check_cost(self, settings: TextureSettings, samples: Sequence[Sample], fits: int) -> None:
+        if settings.head == "rbf":
+            faces = min(row_count(samples), settings.faces or math.inf)
+            check_memory(self.name, KERNEL_ENTRY_BYTES * faces**2, "lower --set faces=")
 
     def fit(
         self, examples: Sequence[Example], settings: TextureSettings, encoder: Encoder | None

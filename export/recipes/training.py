@@ -9,7 +9,10 @@ from threadpoolctl import threadpool_limits
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.device.board import usable_cores
+from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.export.datasets import fer2013
 from edgefer.export.features.preparation import Preparation
+from edgefer.export.recipes.hold_out import HoldOutSettings, fit_with_hold_out
 from edgefer.export.recipes.registry import find_recipe
 from edgefer.export.settings import DataSettings, refuse_unknown
 
@@ -18,7 +21,9 @@ def train(
     recipe_name: str, data: Path, assignments: Sequence[str] = (), exclude: Sequence[str] = ()
 ) -> Artifact:
     recipe = find_recipe(recipe_name)
-    refuse_unknown(assignments, recipe.settings_type, DataSettings)
+    hold_out_keys = [HoldOutSettings] if recipe.needs_hold_out else []
+    refuse_unknown(assignments, recipe.settings_type, DataSettings, *hold_out_keys)
+    held_share = HoldOutSettings.parse(assignments).holdout if recipe.needs_hold_out else 0
     settings = recipe.settings_type.parse(assignments)
     preparation = Preparation(recipe, data, DataSettings.parse(assignments), exclude)
     # A dataset's own test part is never learned from, unless it is asked for by name.
@@ -26,6 +31,8 @@ def train(
         preparation.dataset = preparation.dataset.in_part(part)
     dataset = preparation.dataset
     dataset.check_classes()
+    fits_twice = held_share > 0 and recipe.refits(settings, len(dataset.samples))
+    recipe.check_cost(settings, dataset.samples, 1 + fits_twice)
     encoder = recipe.encoder(settings)
     found = preparation.examples(encoder, range(len(dataset.samples))).values()
     examples = [example for example in found if not example.problem]
@@ -36,11 +43,14 @@ def train(
         )
     # On small matrices, threads cost more than they save.
     with threadpool_limits(usable_cores() if recipe.uses_all_cores(settings) else 1, "blas"):
-        artifact = recipe.fit(examples, settings, encoder)
+        artifact = fit_with_hold_out(recipe, examples, settings, encoder, held_share)
     subjects = (
         len({sample.subject for sample in used.samples}) if used.knows_subjects else "unknown"
     )
     split = f"inner hold-out, {'by subject' if used.knows_subjects else 'stratified'}"
+    is_fer = dataset.layout in (fer2013.LAYOUT, fer2013.VOTED_LAYOUT)
+    if is_fer and artifact.card.get("backbone") == EMBEDDED:
+        split += "; too high, since the embedded backbone has seen these faces"
     card = {
         "data": preparation.name,
         "terms": "Those of the training data. The embedded landmarker is not for commercial use.",

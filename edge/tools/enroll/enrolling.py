@@ -25,6 +25,11 @@ MIN_DISTANCE = 0.08
 CONFUSED_SHARE = 1 / 3
 
 
+def can_enrol(artifact: Artifact) -> bool:
+    """Only `default`, and what is fine-tuned to stand in for it, gives the features to compare."""
+    return "default" in (artifact.name, artifact.recognizer)
+
+
 def enrol(model: NetworkModel, faces: Mapping[str, Array], *, only: bool = False) -> Artifact:
     """`faces` holds each label's pictures, as `model` cuts them. With `only`, it lends no label."""
     if only and len(faces) < 2:
@@ -60,7 +65,7 @@ def enrol(model: NetworkModel, faces: Mapping[str, Array], *, only: bool = False
     for doubt in doubts:
         log.warning("the model %s", doubt)
     card = {
-        "summary": "Enrolled: features of a person's faces, beside a copy of `default`.",
+        "summary": "Enrolled: features of a person's faces, beside a copy of the base model.",
         "faces": {label: len(rows) for label, rows in references.items()},
         "doubts": doubts,
         "terms": f"The features are personal data. {base.card['terms']}",

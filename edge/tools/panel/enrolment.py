@@ -68,13 +68,13 @@ class Enrolment(Output):
     def close(self) -> None:
         self.cancel()
 
-    def start(self, label: str, earlier: Artifact | None) -> None:
-        """Add `label` to an artifact that was enrolled here before, or else to `default`."""
+    def start(self, label: str, earlier: Artifact) -> None:
+        """Add `label` to `earlier` if that was enrolled here or can be, and else to `default`."""
         label = canonical_label(label)
         # `isprintable` would also refuse the joiner inside many an emoji.
         if not 0 < len(label) <= MAX_LABEL_LENGTH or not label.replace("\u200d", "").isprintable():
             raise UsageError(f"name the expression, in up to {MAX_LABEL_LENGTH} characters")
-        if earlier and len({label, *enrolled_labels(earlier)}) > MAX_LABELS:
+        if len({label, *enrolled_labels(earlier)}) > MAX_LABELS:
             raise UsageError(f"{MAX_LABELS} expressions are enrolled, which is the limit")
         with self._starting:
             if self._session and self._session.is_alive():
@@ -105,7 +105,7 @@ class Enrolment(Output):
 class _Session(threading.Thread):
     """The enrolment of one label."""
 
-    def __init__(self, label: str, earlier: Artifact | None, engine: Engine) -> None:
+    def __init__(self, label: str, earlier: Artifact, engine: Engine) -> None:
         super().__init__(name="enrolment", daemon=True)
         self._label = label
         self._earlier = earlier
@@ -127,11 +127,13 @@ class _Session(threading.Thread):
         self.progress = {"label": self._label, **outcome}
 
     def _enrol(self) -> Artifact:
-        from edgefer.edge.tools.enroll.enrolling import enrol
+        from edgefer.edge.tools.enroll.enrolling import can_enrol, enrol
 
-        base, samples = (
-            _unpacked(self._earlier) if self._earlier else (load_artifact("default"), {})
-        )
+        if enrolled_labels(self._earlier):
+            base, samples = _unpacked(self._earlier)
+        else:
+            base = self._earlier if can_enrol(self._earlier) else load_artifact("default")
+            samples = {}
         model = _SampleModel(base, self._engine)
         # An expression can only be told apart from a resting face that is known too.
         if NEUTRAL not in samples and self._label != NEUTRAL:

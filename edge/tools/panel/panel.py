@@ -178,7 +178,8 @@ class Panel:
         # What was enrolled earlier is kept, even if the options have chosen another model since.
         path = self._saved.model_path
         earlier = load_artifact(path) if path.exists() else None
-        self.enrolment.start(label, earlier if earlier and enrolled_labels(earlier) else None)
+        running = self.recognizer.model.artifact
+        self.enrolment.start(label, earlier if earlier and enrolled_labels(earlier) else running)
 
     def use_enrolled(self) -> None:
         with self._changing:

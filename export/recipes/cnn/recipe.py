@@ -1,24 +1,36 @@
 """`cnn`: the embedded network or any of timm's, fine-tuned; or the survey's small ResNet."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated
 
+import numpy as np
 import torch
 from torch import nn
 
+from edgefer.edge.artifact import Artifact
+from edgefer.edge.core.labels import EXPRESSIONS, NEUTRAL
+from edgefer.edge.core.vectors import evenly
+from edgefer.edge.engines.engine import FLOAT
 from edgefer.edge.faces.choices import EMBEDDED
+from edgefer.edge.models.photo.network import NetworkModel
 from edgefer.export.deep.embedded_start import (
     NEW_LAYER_RATE_FACTOR,
+    STAGE_WIDTHS,
+    WithFeatures,
     embedded_network,
     embedded_size,
 )
 from edgefer.export.deep.pretrained import TimmNetwork
+from edgefer.export.features.extraction import Encoder, Example
 from edgefer.export.recipes.cnn.small_resnet import small_resnet
 from edgefer.export.recipes.networks import SURVEY_SIZE, NetworkRecipe, NetworkSettings
+from edgefer.export.recipes.recipe import Scorer
 from edgefer.export.settings import BATCH_SIZE, LEARNING_RATE, any_text, by_variant
 
 SMALL_RESNET = "small-resnet"
 DEFAULT_SIZE = 112
+RESTING_FACES = 2000
 
 
 @dataclass(frozen=True)
@@ -66,3 +78,34 @@ class CnnRecipe(NetworkRecipe[CnnSettings]):
 
     def converts_to_litert(self, settings: CnnSettings) -> bool:
         return settings.backbone == EMBEDDED
+
+    def for_export(self, network: nn.Module, settings: CnnSettings, labels: list[str]) -> nn.Module:
+        if not _stands_in(settings, labels):
+            return network
+        assert isinstance(network, nn.Sequential)
+        return WithFeatures(network, len(STAGE_WIDTHS))
+
+    def fit(
+        self, examples: Sequence[Example], settings: CnnSettings, encoder: Encoder | None
+    ) -> Artifact:
+        artifact = super().fit(examples, settings, encoder)
+        if not _stands_in(settings, artifact.labels):
+            return artifact
+        rows = np.concatenate([e.features for e in examples if e.sample.label == NEUTRAL])
+        resting = [self.encoded(row, artifact) for row in evenly(rows, RESTING_FACES)]
+        model = NetworkModel(artifact, FLOAT)
+        arrays = {"mean_rest": np.mean([model.read(face)[0] for face in resting], axis=0)}
+        return replace(artifact, recognizer="default", arrays=artifact.arrays | arrays)
+
+    def scorer(self, artifact: Artifact) -> Scorer:
+        """An example has none of the signals with which `default` scores a clip."""
+        return super().scorer(replace(artifact, recognizer="network"))
+
+
+def _stands_in(settings: CnnSettings, labels: list[str]) -> bool:
+    """Whether the model can do all that `default` does: enrol people, and learn each face's rest.
+
+    A rest is learned from neutral frames, and never from a smile, so it needs both labels.
+    """
+    has_labels = {NEUTRAL, "happiness"} <= set(labels) <= set(EXPRESSIONS)
+    return has_labels and settings.backbone == EMBEDDED

@@ -58,6 +58,7 @@ class SiameseRecipe(StillRecipe[SiameseSettings]):
     """An example's row holds the face's embedding, then those of its augmentations."""
 
     settings_type = SiameseSettings
+    needs_hold_out = True
 
     def encoder(self, settings: SiameseSettings) -> StillEncoder:
         artifact = load_backbone(

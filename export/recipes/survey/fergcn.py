@@ -61,8 +61,12 @@ class CoordinateGraph(nn.Module):
         self.head = nn.Sequential(nn.BatchNorm1d(64, affine=False), PreciseLinear(64, classes))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        with torch.autocast(pixels.device.type, enabled=False):  # bfloat16 would hide them.
-            logits: Tensor = self.head(self.graph(split_landmarks(pixels)[1]).mean(1))
+        points = split_landmarks(pixels)[1]
+        centred = points - points.mean(1, keepdim=True)
+        nodes = centred * centred.square().mean((1, 2), keepdim=True).add(1e-6).rsqrt()
+        # An expression moves the points by less than bfloat16 can show.
+        with torch.autocast(pixels.device.type, enabled=False):
+            logits: Tensor = self.head(self.graph(nodes).mean(1))
         return logits
 
 

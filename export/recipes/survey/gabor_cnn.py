@@ -25,7 +25,7 @@ def gabor_bank(kernel: int, scale: int) -> Tensor:
     wavelength = 4 * math.sqrt(2) ** scale
     angles = np.arange(ORIENTATIONS) * math.pi / ORIENTATIONS
     bank = [cv2.getGaborKernel((kernel,) * 2, wavelength / 2, a, wavelength, 1, 0) for a in angles]
-    return torch.from_numpy(np.stack(bank)).float()
+    return torch.tensor(np.stack(bank), dtype=torch.float32)
 
 
 class GaborConvolution(nn.Module):

@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from edgefer.edge.core.errors import DatasetError
@@ -199,3 +200,76 @@ def test_an_ambiguous_csv_is_refused_with_its_cause(tmp_path, content, message):
     (touch(tmp_path, "clips/a.mp4") / "set.csv").write_bytes(content)
     with pytest.raises(DatasetError, match=message):
         read_dataset(tmp_path / "set.csv")
+
+
+def parts(path):
+    return [(s.path.name, s.label, s.part, s.cropped) for s in read_dataset(path).samples]
+
+
+def test_affectnets_face_crops(tmp_path):
+    for name, code in (("train_set/0", "1"), ("train_set/1", "9"), ("val_set/2", "7")):
+        part, number = name.split("/")
+        touch(tmp_path, f"{part}/images/{number}.jpg", f"{part}/annotations/._{number}_exp.npy")
+        np.save(tmp_path / part / "annotations" / f"{number}_exp.npy", code)
+    assert parts(tmp_path) == [
+        ("0.jpg", "happiness", "train", True),
+        ("2.jpg", "contempt", "val", True),
+    ]
+    assert len(read_dataset(tmp_path).left_out) == 1
+    np.save(tmp_path / "val_set/annotations/2_exp.npy", np.array({"a": 1}))
+    with pytest.raises(DatasetError, match=r"2_exp\.npy holds no label"):
+        read_dataset(tmp_path)
+
+
+def test_affectnets_listed_photos(tmp_path):
+    lists = tmp_path / "Manually_Annotated_file_lists"
+    touch(tmp_path, "Manually_Annotated_Images/1/a.jpg", f"{lists.name}/training.csv")
+    titles = (
+        "subDirectory_filePath,face_x,face_y,face_width,face_height,facial_landmarks,expression"
+    )
+    (lists / "training.csv").write_text(f"{titles}\n1/a.jpg,1,1,9,9,1;2,6\n1/b.jpg,,,,,,10\n")
+    (lists / "validation.csv").write_text("2/c.png,1,1,9,9,1;2,0,0.1,0.2\n")
+    assert parts(tmp_path) == [
+        ("a.jpg", "anger", "train", False),
+        ("c.png", "neutral", "val", False),
+    ]
+    (lists / "validation.csv").write_text("2/c.png,1\n")
+    with pytest.raises(DatasetError, match=r"c\.png has no label number"):
+        read_dataset(tmp_path)
+
+
+def test_rafdb_in_numbered_folders(tmp_path):
+    touch(tmp_path, *(f"DATASET/train/{n}/train_0000{n}_aligned.jpg" for n in range(1, 8)))
+    touch(tmp_path, "DATASET/test/4/test_0001_aligned.jpg", "train_labels.csv")
+    assert parts(tmp_path)[:2] == [
+        ("test_0001_aligned.jpg", "happiness", "test", True),
+        ("train_00001_aligned.jpg", "surprise", "train", True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "names"),
+    [
+        ("classes.txt", "Sad\nHappy\n"),
+        ("data.yaml", "nc: 2\nnames: [\n 'Sad', # 0\n \"Happy\"]\n"),
+        ("data.yaml", "names:\n- Sad\n- Happy\nnc: 2"),
+        ("data.yaml", "names:\n  1: Happy\n  0: Sad\n"),
+    ],
+)
+def test_yolo_with_named_classes(tmp_path, file, names):
+    for part, line in (("train", "1 0.5 0.5 0.999 1"), ("valid", "0 0.5 0.5 0.3 0.4\n")):
+        touch(tmp_path, f"{part}/images/a.jpg", f"{part}/labels/a.txt")
+        (tmp_path / part / "labels/a.txt").write_text(line)
+    with pytest.raises(DatasetError, match="does not name class 1"):
+        read_dataset(tmp_path)
+    (tmp_path / file).write_text(names)
+    assert parts(tmp_path) == [
+        ("a.jpg", "happiness", "train", True),
+        ("a.jpg", "sadness", "valid", False),
+    ]
+
+
+def test_eight_unnamed_yolo_classes_are_alphabetical(tmp_path):
+    for number in range(8):
+        touch(tmp_path, f"{number}.jpg").joinpath(f"{number}.txt").write_text(f"{number} .5 .5 1 1")
+    assert [label for _, label, _, _ in parts(tmp_path)][3:6] == ["fear", "happiness", "neutral"]

@@ -36,11 +36,13 @@ def _fit_line(checkpoint=None, fail_at=None, early_stop=None):
 
 def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("edgefer.export.deep.loop.CHECKPOINT_EVERY_S", 0)
+    monkeypatch.setattr("edgefer.export.deep.loop.MAX_SAVING_SHARE", np.inf)
     caplog.set_level(logging.INFO, "edgefer")
     with pytest.raises(KeyboardInterrupt):
         _fit_line(tmp_path / "line.pt", fail_at=8)
     assert _fit_line(tmp_path / "line.pt") == (_fit_line()[0], 13, 20)
     assert "resuming from step 7 of 20" in caplog.text
+    assert "step 20 of 20, 0 seconds left" in caplog.text
 
 
 def test_early_stopping_keeps_the_best_weights():

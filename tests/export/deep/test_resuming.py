@@ -10,6 +10,7 @@ from edgefer.export.recipes.training import train
 
 pytestmark = deep
 QUICK = ["epochs=2", "batch=8"]
+ONE_FIT = [*QUICK, "holdout=0"]
 
 
 @pytest.fixture
@@ -43,10 +44,12 @@ def test_finished_folds_are_not_trained_again(photos, checkpoints, caplog):
 
 
 def test_a_damaged_checkpoint_costs_only_its_fit(photos, checkpoints, tmp_path):
-    stopped(train, "cnn", photos, QUICK)
+    stopped(train, "cnn", photos, ONE_FIT)
     (path,) = checkpoints.iterdir()
     path.write_bytes(path.read_bytes()[:5000])
-    finished = cli("train", "cnn", photos, "-o", tmp_path / "m.efm", *(f"--set={s}" for s in QUICK))
+    finished = cli(
+        "train", "cnn", photos, "-o", tmp_path / "m.efm", *(f"--set={s}" for s in ONE_FIT)
+    )
     assert finished.returncode == 0
     assert f"{path} is damaged" in finished.stderr
     assert not path.exists()
@@ -57,7 +60,7 @@ def test_a_network_that_rounding_spoils_is_kept_unrounded(photos, monkeypatch, c
         raise ModelError("it differs")
 
     monkeypatch.setattr("edgefer.export.deep.convert.networks._int8", spoiled)
-    artifact = train("cnn", photos, QUICK)
+    artifact = train("cnn", photos, ONE_FIT)
     assert list(artifact.networks) == ["expression.onnx"]
     assert artifact.card["split"].startswith("none")
     assert "stored unrounded" in caplog.text

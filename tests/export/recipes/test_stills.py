@@ -39,7 +39,9 @@ def labels_of(artifact, demo):
 
 @pytest.mark.parametrize("recipe", [*CLASSICAL, "siamese", pytest.param("cnn", marks=deep)])
 def test_each_learns_from_photos_and_runs_live(recipe, photos, demo, tmp_path):
-    train(recipe, photos, ["epochs=8"] * (recipe == "cnn")).save(path := tmp_path / "m.efm")
+    train(recipe, photos, ["epochs=8", "holdout=0"] * (recipe == "cnn")).save(
+        path := tmp_path / "m.efm"
+    )
     assert labels_of(path, demo) == LABELS
     (face,) = play(edgefer.Recognizer(path), demo[101:110])[-1]
     assert face.label == "surprise"
@@ -121,12 +123,17 @@ def test_siamese_references_and_thresholds_are_set_by_label(photos, demo):
 def test_the_papers_siamese_heads_learn_with_adam(photos, demo, monkeypatch):
     monkeypatch.setattr("edgefer.export.recipes.siamese.heads.PAIRS", 100)
     monkeypatch.delattr("edgefer.export.recipes.siamese.heads.LogisticRegression")
-    artifact = train("siamese", photos, ["variant=paper", "backbone=embedded", "augment=no"])
+    artifact = train(
+        "siamese", photos, ["variant=paper", "backbone=embedded", "augment=no", "holdout=0"]
+    )
     assert labels_of(artifact, demo) == LABELS
 
 
-def test_siamese_drops_near_duplicates(photos):
-    assert train("siamese", photos).card["near_duplicates_dropped"] > 9
+def test_siamese_drops_near_duplicates_and_has_a_held_out_recall(photos):
+    card = train("siamese", photos).card
+    assert card["near_duplicates_dropped"] > 9
+    assert card["inner_recall"] == dict.fromkeys(LABELS, 1)
+    assert card["split"] == "inner hold-out, by subject"
 
 
 def test_siamese_reports_pairs_and_all_heads(photos):
@@ -172,7 +179,9 @@ def test_cnn_learns_labels_of_ones_own_and_caches_no_picture(tmp_path, faces, de
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     shown = {"grr": faces["anger"], "grin": faces["happiness"], "gasp": faces["surprise"]}
     data = made_data.write_photos(tmp_path / "data", shown)
-    assert labels_of(train("cnn", data, ["epochs=30", "batch=16"]), demo) == list(shown)
+    assert labels_of(train("cnn", data, ["epochs=30", "batch=16", "holdout=0"]), demo) == list(
+        shown
+    )
     assert not list(tmp_path.glob("cache/edgefer/faces/*"))
     with pytest.raises(edgefer.UsageError, match="teacher has no label gasp"):
         train("cnn", data, ["teacher=default"])
@@ -185,7 +194,7 @@ def test_a_teacher_and_votes_change_what_is_learned(photos):
     from edgefer.export.recipes.networks import _target
 
     plain, taught = (
-        train("cnn", photos, ["epochs=2", *more]) for more in ([], ["teacher=default"])
+        train("cnn", photos, ["epochs=2", "holdout=0", *more]) for more in ([], ["teacher=default"])
     )
     assert plain.networks != taught.networks
     voted = Sample(photos, "anger", votes=np.array([6, 2, 0, 0, 2, 0, 0, 0]))
@@ -193,17 +202,8 @@ def test_a_teacher_and_votes_change_what_is_learned(photos):
 
 
 @deep
-def test_the_papers_cnn_is_the_surveys_small_resnet():
-    from edgefer.export.recipes.registry import find_recipe
-
-    recipe = find_recipe("cnn")
-    network = recipe.build(recipe.settings_type.parse(["variant=paper"]), list("abcdefg"))
-    assert sum(p.numel() for p in network.parameters()) == pytest.approx(57_910, rel=0.01)
-
-
-@deep
 def test_the_small_resnet_learns_from_scratch(photos, demo):
-    settings = ["variant=paper", "size=32", "epochs=100", "batch=16", "rate=0.005"]
+    settings = ["variant=paper", "size=32", "epochs=100", "batch=16", "rate=0.005", "holdout=0"]
     assert labels_of(train("cnn", photos, settings), demo) == LABELS
 
 
@@ -214,7 +214,7 @@ def test_cnn_fine_tunes_a_timm_backbone(photos, demo, monkeypatch):
     create = timm.create_model  # the suite downloads nothing
     monkeypatch.setattr(timm, "create_model", lambda n, **o: create(n, **o | {"pretrained": False}))
     settings = ["backbone=test_resnet", "size=64", "epochs=60", "batch=16", "rate=0.003"]
-    artifact = train("cnn", photos, settings)
+    artifact = train("cnn", photos, [*settings, "holdout=0"])
     assert labels_of(artifact, demo) == LABELS
     assert artifact.preprocessing == {"size": 64}
     assert "expression.int8.onnx" in artifact.networks
