@@ -25,7 +25,11 @@ def edgefer_model(choice, **options):
 
     model, _, precision = choice.partition(" ")
     recognizer = edgefer.Recognizer(model, threads=1, precision=precision or None, **options)
-    return lambda frame, time_s: len(recognizer.process(frame, time_s).faces)
+
+    def process(frame, time_s):
+        return sum(face.label is not None for face in recognizer.process(frame, time_s).faces)
+
+    return process
 
 
 def edgefer_with_actions(choice):
@@ -142,11 +146,11 @@ def main(builder, argument, video, launched_s):
     process(*next(frames))
     first_result_s = time.monotonic() - float(launched_s)
     times_ms = []
-    faces = 0
     for frame, time_s in frames:
         started = time.perf_counter()
-        faces += process(frame, time_s)
-        times_ms.append(1000 * (time.perf_counter() - started))
+        # edgefer does not score a covered face. Timing such frames would flatter it.
+        if process(frame, time_s):
+            times_ms.append(1000 * (time.perf_counter() - started))
     peak_kb = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
     figures = {
         "mean ms": np.mean(times_ms),
@@ -154,7 +158,7 @@ def main(builder, argument, video, launched_s):
         "p99 ms": np.percentile(times_ms, 99),
         "first result s": first_result_s,
         "peak MB": peak_kb * 1024 / 1e6,
-        "faces a frame": faces / len(times_ms),
+        "frames timed": len(times_ms),
     }
     print(json.dumps(figures))
 

@@ -129,8 +129,13 @@ class FaceFinder:
 
 
 def _is_taken(box: CropBox, taken: Iterable[CropBox]) -> bool:
-    """Whether the box is on one of these faces, or on a far larger head's ear or hair."""
-    return any(
-        box.offset_to(other) < (HEAD_OFFSET if box.side < other.side / 2 else SAME_FACE_OFFSET)
-        for other in taken
-    )
+    """Whether the box is on one of these faces, or is a phantom on its head.
+
+    An ear or a curl can pass for a far smaller face, and eyes and forehead for an overturned one.
+    """
+    for other in taken:
+        is_overturned = (box.axis / other.axis).real < 0.5 * box.side / other.side
+        may_be_phantom = is_overturned or box.side < other.side / 2
+        if box.offset_to(other) < (HEAD_OFFSET if may_be_phantom else SAME_FACE_OFFSET):
+            return True
+    return False

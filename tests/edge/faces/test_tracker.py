@@ -69,3 +69,33 @@ def test_a_box_in_a_turned_picture_cuts_the_same_pixels_in_the_upright_one(faces
     image, box = faces["anger"], CropBox(250 + 300j, 60 + 10j)
     turned = crop(np.rot90(image, turns).copy(), box, 48)
     assert cv2.absdiff(turned, crop(image, box.unturned(turns, image.shape), 48)).max() <= 2
+
+
+def test_a_still_picture_is_searched_less_and_a_newcomer_is_found_as_soon(
+    recognizer, faces, monkeypatch
+):
+    alone = placed(faces["neutral"], (160, 240), scale=0.4)
+    both = placed(faces["happiness"], (480, 240), scale=0.4, onto=alone.copy())
+    detector, searches = recognizer.finder.detector, []
+    detect = detector.detect
+    monkeypatch.setattr(detector, "detect", lambda *given: searches.append(1) or detect(*given))
+    for arrival in (150, 157, 164):
+        searches.clear()
+        results = play(recognizer, [alone] * arrival + [both] * 8)
+        assert len(results[-1]) == 2
+        assert len(searches) < arrival / 7 * 0.7
+
+
+def test_an_overturned_face_on_a_forehead_is_a_phantom_but_a_neighbour_is_not(
+    recognizer, faces, monkeypatch
+):
+    finder = recognizer.finder
+    face = finder.in_photo(faces["neutral"])[0]
+    monkeypatch.setattr(finder, "_checked", lambda _, box, *__: face._replace(box=box))
+    above = face.box.centre - 0.37j * face.box.axis
+
+    def found(axis):
+        monkeypatch.setattr(finder.detector, "detect", lambda *_: [(CropBox(above, axis), 99)])
+        return len(finder.search(faces["neutral"], 240, [face.box]))
+
+    assert (found(-face.box.axis), found(face.box.axis)) == (0, 1)
