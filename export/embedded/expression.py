@@ -37,7 +37,7 @@ POSED_SHARE = 0.3
 BLENDED_SHARE = 0.6
 CANDID_HINT = {NEUTRAL: 0.9, "happiness": 0.6}
 """Added to the teacher's logits for everyday photos, in which other expressions are rare."""
-POSED_HINT = 4.0
+POSED_HINT = 5.0
 """Added to its logit for a made-up face's label. It knows only FER-2013's loud expressions."""
 MIN_RESTING_SCORE = 0.55
 LOGIT_OFFSETS = {"anger": 0.0}
