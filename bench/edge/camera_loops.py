@@ -22,7 +22,7 @@ def capture_alone(url):
     import av
 
     container = av.open(url)
-    container.streams.video[0].thread_count = 1
+    container.streams.video[0].codec_context.thread_count = 1
     return container.decode(video=0)
 
 
