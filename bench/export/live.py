@@ -1,74 +1,84 @@
-"""The geometry and fusion recipes under `run`: on speech, a laugh, a smile and CK+'s people."""
+"""Clip models under `run`: on a laugh, a smile, faces at rest, and changes of expression."""
 
 import argparse
 from collections import Counter, defaultdict
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import edgefer
-from bench.tables import print_table, with_interval
+from bench.tables import print_table
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.pipeline.smoothing import Smoother
 from edgefer.export.classical.folds import make_folds
 from edgefer.export.datasets.reading import read_dataset
-from edgefer.export.evaluation.evaluate import evaluate
 from edgefer.export.features.extraction import Extractor
 from edgefer.export.recipes.registry import find_recipe
-from edgefer.export.recipes.training import train
 
 FPS = 30
 LAUGH_S = (12, 18)
-ARRIVAL_S = 13
 SMILE_S = 0.63
 """When the smile in `neutral-to-smile.mp4` is half made."""
 MORPH_FRAMES = 6
+SIDE = 300
+NOISE_LEVELS = 3
+REST_FRAMES = 90
+REST_STRIDE = 3
 
 
-def speech_table(sets, recipes):
-    rows = {}
-    for recipe in recipes:
-        report = evaluate(recipe, sets / "java-sed-wide.csv", "subject")
-        rows[f"`{recipe}`"] = {
-            "Clip": with_interval(report),
-            "Live": 100 * report["live_accuracy"],
-            "Live agrees": 100 * report["live_agreement"],
-        }
-    print_table("Java-SED by subject, %", rows)
-
-
-def shown(artifact, video, start_s=0):
+def shown(recognizer, frames):
     """The times, and the label that `run` shows at each."""
-    recognizer = edgefer.Recognizer(artifact, max_faces=1)
-    frames = [frame for frame in edgefer.frames(video) if frame.time_s >= start_s]
+    recognizer.reset()
     labels = [next((f.label for f in recognizer.process(frame).faces), None) for frame in frames]
     return np.array([frame.time_s for frame in frames]), np.array(labels)
 
 
-def video_row(artifact, videos):
-    times_s, labels = shown(artifact, videos / "crying-to-laughing.mp4")
-    laugh = labels[(times_s >= LAUGH_S[0]) & (times_s < LAUGH_S[1])]
-    arrival = shown(artifact, videos / "crying-to-laughing.mp4", ARRIVAL_S)[1]
-    counts = Counter(label or "no label" for label in arrival).most_common()
-    times_s, labels = shown(artifact, videos / "neutral-to-smile.mp4")
+def shares(labels):
+    counts = Counter(label or "null" for label in labels).most_common()
+    return ", ".join(f"{name} {100 * count / len(labels):.1f}" for name, count in counts)
+
+
+def swaying(photo, rng):
+    """A face at rest: its photo as a noisy camera would film it while the head sways."""
+    picture = cv2.resize(cv2.imread(str(photo), 0), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    for number in range(REST_FRAMES):
+        roll, zoom, x, y = np.sin(number / np.array([11, 17, 9, 7]))
+        matrix = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), 4 * roll, 1 + 0.05 * zoom)
+        matrix[:, 2] += 10 * x, 4 * y
+        moved = cv2.warpAffine(picture, matrix, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+        noisy = moved + NOISE_LEVELS * rng.standard_normal(moved.shape, np.float32)
+        yield edgefer.Frame.from_array(
+            noisy.clip(0, 255).astype(np.uint8), "grey", time_s=number / FPS
+        )
+
+
+def video_row(model, laugh, smile, rests):
+    recognizer = edgefer.Recognizer(model, max_faces=1)
+    times_s, labels = shown(recognizer, laugh)
+    laughing = labels[(times_s >= LAUGH_S[0]) & (times_s < LAUGH_S[1])]
+    arrivals = [
+        [f for f in laugh if start_s <= f.time_s < LAUGH_S[1]] for start_s in range(*LAUGH_S)
+    ]
+    times_s, labels = shown(recognizer, smile)
     smiling_s = times_s[labels == "happiness"]
     return {
-        "The laugh is happiness, %": 100 * np.mean(laugh == "happiness"),
-        "Arriving in it": ", ".join(f"{name} {n / len(arrival):.0%}" for name, n in counts),
+        "The laugh is happiness, %": 100 * np.mean(laughing == "happiness"),
+        "Arriving in it, %": shares([x for clip in arrivals for x in shown(recognizer, clip)[1]]),
         "The smile shows after, s": smiling_s[0] - SMILE_S if len(smiling_s) else "never",
-        "Before it": ", ".join({label or "no label" for label in labels[times_s < SMILE_S]}),
+        "At rest, %": shares([x for clip in rests for x in shown(recognizer, clip)[1]]),
     }
 
 
-def video_table(sets, videos):
-    artifacts = {
-        "`geometry-svm` on CK+": train("geometry-svm", sets / "ckplus", exclude=["contempt"]),
-        "`geometry-svm` on Java-SED": train("geometry-svm", sets / "java-sed-wide.csv"),
-        "`fusion` on Java-SED": train("fusion", sets / "java-sed-wide.csv"),
-    }
-    print_table("Model", {name: video_row(each, videos) for name, each in artifacts.items()})
+def video_table(data, models):
+    laugh = list(edgefer.frames(data / "videos/crying-to-laughing.mp4"))
+    smile = list(edgefer.frames(data / "videos/neutral-to-smile.mp4"))
+    rng = np.random.default_rng(0)
+    photos = sorted((data / "london/neutral").glob("*.jpg"))[::REST_STRIDE]
+    rests = [list(swaying(photo, rng)) for photo in photos]
+    print_table("Model", {model.name: video_row(model, laugh, smile, rests) for model in models})
 
 
 def delay_s(model, first, second):
@@ -89,9 +99,9 @@ def delay_s(model, first, second):
     return np.inf if last_wrong == len(clip) - 1 else (last_wrong + 1 - middle) / FPS
 
 
-def change_table(sets):
+def change_table(ckplus):
     """Each held-out CK+ person passes from each of their expressions into the next."""
-    samples = read_dataset(sets / "ckplus", landmark_files=True).without(["contempt"]).samples
+    samples = read_dataset(ckplus, landmark_files=True).without(["contempt"]).samples
     examples = Extractor().extract(samples)
     recipe = find_recipe("geometry-svm")
     delays_s = []
@@ -116,14 +126,13 @@ def change_table(sets):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["speech", "videos", "changes"])
-    parser.add_argument("sets", type=Path, help="the folder with java-sed-wide.csv and ckplus")
-    parser.add_argument("--videos", type=Path, help="the folder with crying-to-laughing.mp4")
-    parser.add_argument("--recipes", nargs="+", default=["geometry-svm", "fusion", "bilstm"])
+    tables = parser.add_subparsers(dest="table", required=True)
+    videos = tables.add_parser("videos")
+    videos.add_argument("data", type=Path, help="the folder with videos and london")
+    videos.add_argument("models", type=Path, nargs="+", metavar="MODEL.efm")
+    tables.add_parser("changes").add_argument("ckplus", type=Path)
     given = parser.parse_args()
-    if given.table == "speech":
-        speech_table(given.sets, given.recipes)
-    elif given.table == "videos":
-        video_table(given.sets, given.videos)
+    if given.table == "videos":
+        video_table(given.data, given.models)
     else:
-        change_table(given.sets)
+        change_table(given.ckplus)
