@@ -21,20 +21,15 @@ from edgefer.export.deep.backbones import load_backbone
 from edgefer.export.features.extraction import Encoder, Example, labels_and_groups
 from edgefer.export.recipes.fusion.settings import FusionSettings, LstmSettings, SvmSettings
 from edgefer.export.recipes.fusion.still_head import fit_still_head
-from edgefer.export.recipes.recipe import Recipe, check_parity
-from edgefer.export.recipes.sequences import is_speech_data, is_spoken, movement_arrays
+from edgefer.export.recipes.fusion.windows import FIRST_HALF, WHOLE, TrainingEncoder, as_window
+from edgefer.export.recipes.recipe import Recipe, Scorer, check_parity
+from edgefer.export.recipes.sequences import is_speech_data, movement_arrays
 
 POOLED_LENGTH = 16000
 LSTM_WEIGHT = 0.1
 """The LSTM was fitted to the SVM's training clips, so the SVM would trust its vector too much."""
 SPEECH_WEIGHTS = {"hof": 0.5, "hog": 0.5, "spread": 1.4}
 """In speech the histograms mostly show the words, and the features' spread tells most."""
-
-
-class _TrainingEncoder(ClipEncoder):
-    def parts(self, features: Array, times_s: Array, vectors: dict[float, Array]) -> dict[str, Any]:
-        spoken = is_spoken(features["landmarks"], times_s)
-        return super().parts(features, times_s, vectors) | {"spoken": spoken}
 
 
 class HogHofSvm(Recipe[SvmSettings]):
@@ -50,7 +45,7 @@ class HogHofSvm(Recipe[SvmSettings]):
                 settings.backbone, pretrained=not settings.untrained, keep_float=settings.keep_float
             )
         own = {"variant": settings.variant, "histograms": True, "head_movement": True}
-        return _TrainingEncoder(replace(backbone, preprocessing=own | backbone.preprocessing), INT8)
+        return TrainingEncoder(replace(backbone, preprocessing=own | backbone.preprocessing), INT8)
 
     def fit(
         self, examples: Sequence[Example], settings: SvmSettings, encoder: Encoder | None
@@ -61,6 +56,8 @@ class HogHofSvm(Recipe[SvmSettings]):
         ends = summaries["onset"], summaries["peak"], summaries["moves"]
         is_speech = is_speech_data(settings.speech, summaries["spoken"] > 0.5)
         adapts_to_speech = is_speech and not settings.as_paper
+        if adapts_to_speech:
+            summaries = as_window(summaries, WHOLE)
         own = {
             "histograms": self.has_histograms,
             "speech": is_speech,
@@ -94,6 +91,12 @@ class HogHofSvm(Recipe[SvmSettings]):
                 artifact.arrays.update(fit_still_head(summaries["steps"], labels, fold))
         return replace(artifact, card=card)
 
+    def scorer(self, artifact: Artifact) -> Scorer:
+        score = super().scorer(artifact)
+        if not _adapts_to_speech(artifact):
+            return score
+        return lambda example: score(replace(example, features=as_window(example.features, WHOLE)))
+
 
 class VggLstm(HogHofSvm):
     settings_type = LstmSettings
@@ -126,12 +129,16 @@ class _Fit:
         features = np.hstack(list(blocks.values())) * self._scale
         self._offset = -features.mean(axis=0)
         class_weight = None if settings.as_paper else "balanced"
-        self._svm = LinearSVC(C=settings.cost, class_weight=class_weight, random_state=0)
-        self._svm.fit(features + self._offset, labels)
+        windows = [features + self._offset]
+        if _adapts_to_speech(base):
+            windows.append(self._scaled(as_window(summaries, FIRST_HALF)))
+        # Lower C as each clip gives more windows, so that regularization stays the same.
+        cost = settings.cost / len(windows)
+        self._svm = LinearSVC(C=cost, class_weight=class_weight, random_state=0)
+        self._svm.fit(np.vstack(windows), np.tile(labels, len(windows)))
 
     def logits(self, summaries: Array) -> Array:
-        features = np.hstack(list(self._blocks(summaries).values())) * self._scale + self._offset
-        margins: Array = self._svm.decision_function(features)
+        margins: Array = self._svm.decision_function(self._scaled(summaries))
         return margins if margins.ndim == 2 else margins[:, None] * (-0.5, 0.5)
 
     def artifact(self, inverse_temperature: float) -> Artifact:
@@ -149,6 +156,10 @@ class _Fit:
             networks = {**networks, **lstm}
         return replace(self._base, arrays=self._base.arrays | arrays, networks=networks)
 
+    def _scaled(self, summaries: Array) -> Array:
+        features = np.hstack(list(self._blocks(summaries).values()))
+        return np.asarray(features * self._scale + self._offset)
+
     def _blocks(self, summaries: Array) -> dict[str, Array]:
         vectors = self._lstm.vectors(summaries["steps"]) if self._lstm else [None] * len(summaries)
         rows = [fused_blocks(self._base, *pair) for pair in zip(summaries, vectors, strict=True)]
@@ -163,6 +174,10 @@ class _Fit:
             weights.get(name, 1) / (np.sqrt(block.var(axis=0).sum() * len(blocks)) + 1e-9)
             for name, block in blocks.items()
         ]
+
+
+def _adapts_to_speech(artifact: Artifact) -> bool:
+    return bool(artifact.preprocessing["speech"] and artifact.preprocessing["variant"] != "paper")
 
 
 def _with_sketch(base: Artifact, value_count: int, seed: int) -> Artifact:

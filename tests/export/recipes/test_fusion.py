@@ -12,8 +12,11 @@ from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.sequence.fusion import encoder
 from edgefer.edge.models.sequence.fusion.head_movement import head_movement
 from edgefer.edge.models.sequence.fusion.model import compact_bilinear
+from edgefer.export.datasets.reading import read_dataset
 from edgefer.export.evaluation.evaluate import evaluate
+from edgefer.export.features.extraction import Extractor
 from edgefer.export.recipes.fusion.settings import LstmSettings
+from edgefer.export.recipes.registry import find_recipe
 from edgefer.export.recipes.training import train
 from edgefer.export.recipes.untrained import make_untrained
 
@@ -159,10 +162,22 @@ def test_fusion_is_cross_validated_and_its_cache_holds_no_picture(clips, tmp_pat
     report = evaluate("fusion", clips)
     assert (report["accuracy"], report["live_accuracy"]) == (1, 1)
     entries = [np.load(path)["features"].dtype.names for path in tmp_path.glob("edgefer/faces/*")]
-    assert (
-        entries
-        == [("moves", "onset", "peak", "hog_hof", "steps", "head", "liveliness", "spoken")] * 9
-    )
+    movement = {"moves", "onset", "peak", "liveliness", "spoken"}
+    windows = ("", "whole_", "first_half_")
+    classified = {window + part for window in windows for part in ("hog_hof", "steps", "head")}
+    assert list(map(set, entries)) == [movement | classified] * 9
+
+
+def test_evaluation_reads_speech_at_the_steps_that_classify_does(clips):
+    recipe = find_recipe("hoghof-svm")
+    settings = recipe.settings_type.parse(["speech=yes"])
+    clip_encoder = recipe.encoder(settings)
+    examples = Extractor(encoder=clip_encoder).extract(read_dataset(clips).samples)
+    artifact = recipe.fit(examples, settings, clip_encoder)
+    recognizer = edgefer.Recognizer(artifact)
+    for example in examples[::3]:
+        expected = edgefer.classify(example.sample.path, recognizer).scores
+        assert recipe.scorer(artifact)(example) == pytest.approx(list(expected.values()), abs=1e-4)
 
 
 @deep

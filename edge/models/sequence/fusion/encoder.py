@@ -49,6 +49,7 @@ class ClipEncoder:
         settings = artifact.preprocessing
         self._as_paper = settings["variant"] == "paper"
         self.has_histograms: bool = settings["histograms"]
+        self._reads_speech: bool = settings.get("speech", False)
         self._reads_head: bool = settings.get("head_movement", False)
         self._size: int = settings.get("backbone_size", 0)
         self._backbone = Backbone(artifact, engine) if self._size else None
@@ -107,7 +108,7 @@ class ClipEncoder:
         shapes = upright_shape(features["landmarks"])
         gauge = MovementGauge(shapes[0])
         signals = gauge.signals(shapes)
-        positions = _paper_positions(len(shapes)) if self._as_paper else _moving_positions(signals)
+        positions = self._positions(signals)
         # Live, the first frame is the face at rest, which may lie long before the others.
         later = slice(min(1, len(shapes) - 1), None)
         hog_hof = steps = head = np.empty(0)
@@ -132,6 +133,15 @@ class ClipEncoder:
             "head": head,
             "liveliness": _liveliness(signals[later], times_s[later]),
         }
+
+    def _positions(self, signals: Array) -> Array:
+        """The 17 fractional frame numbers between which the steps lie."""
+        if self._as_paper:
+            return _paper_positions(len(signals))
+        if self._reads_speech:
+            # Speech has no one peak, and the last of many would jump about as a live window grows.
+            return np.linspace(0, len(signals) - 1, STEPS + 1)
+        return _moving_positions(signals)
 
     def _histograms(self, features: Array, times_s: Array, positions: Array) -> Array:
         """The paper's 4,096 values: HOF for each of the 16 steps, then HOG at the end of each."""
