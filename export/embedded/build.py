@@ -20,6 +20,7 @@ from edgefer.edge.faces.landmarkers.embedded import EmbeddedLandmarker
 from edgefer.export.classical.calibration import calibrate
 from edgefer.export.deep.augmentation import degrade
 from edgefer.export.deep.convert.networks import export_networks
+from edgefer.export.deep.embedded_start import WithFeatures
 from edgefer.export.deep.loop import predict
 from edgefer.export.embedded import (
     corpus,
@@ -119,7 +120,7 @@ class Build:
                 "logit_offsets": offsets,
                 "mean_rest": predict(network, resting).mean(axis=0) + offsets,
             },
-            networks=export_networks("expression", expression.WithFeatures(network), samples),
+            networks=export_networks("expression", WithFeatures(network, 2), samples),
         )
         self._save_scored("default", artifact)
 

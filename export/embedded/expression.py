@@ -40,7 +40,14 @@ CANDID_HINT = {NEUTRAL: 0.9, "happiness": 0.6}
 POSED_HINT = 5.0
 """Added to its logit for a made-up face's label. It knows only FER-2013's loud expressions."""
 MIN_RESTING_SCORE = 0.55
-LOGIT_OFFSETS = {"anger": 0.0}
+LOGIT_OFFSETS = {
+    "anger": 0.9,
+    "contempt": 2.2,
+    "disgust": 1.9,
+    "fear": 1.2,
+    "happiness": -0.7,
+    "surprise": 0.7,
+}
 """These take off part of the training faces' prior, which would call too many faces neutral."""
 
 
@@ -99,26 +106,13 @@ def close_up(image: Image, landmarks: Points) -> tuple[Image, Points]:
 
 
 def expression_network() -> nn.Sequential:
-    plan = [(16, 4, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1), (96, 3, 2), (96, 3, 1), (128, 3, 2)]
+    plan = [(32, 4, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1), (96, 3, 2), (96, 3, 1), (128, 3, 2)]
     return nn.Sequential(
         Standardize(),
         convolutions(1, plan),
         dense(128 * 9, FEATURES),
         PreciseLinear(FEATURES, len(EXPRESSIONS)),
     )
-
-
-class WithFeatures(nn.Module):
-    """The logits and, after them, the trunk's features, which enrolment compares."""
-
-    def __init__(self, network: nn.Sequential) -> None:
-        super().__init__()
-        self.trunk = network[:2]
-        self.head = network[2:]
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        features = self.trunk(pixels).flatten(1)
-        return torch.cat([self.head(features), features], 1)
 
 
 def distil(sources: Sources, work: Path, effort: float = 1.0) -> tuple[nn.Sequential, Array]:

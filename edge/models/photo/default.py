@@ -6,6 +6,7 @@ A camera sees the same face for seconds, and can judge each frame against that f
 
 import math
 
+import cv2
 import numpy as np
 
 from edgefer.edge.artifact import Artifact
@@ -25,12 +26,29 @@ REST_TRUSTED_AFTER_S = 1.0
 REST_TIME_CONSTANT_S = 6.0
 REST_POSE_DEGREES = 25
 """A rest that was learned with the head this far from its present pose counts for much less."""
-KNOWN_REST_SHIFT = 1.5
-"""Once a face's rest is known, its neutral logit is lowered by this much."""
+KNOWN_REST_SHIFTS = {
+    NEUTRAL: -2,
+    "anger": 0.5,
+    "contempt": -3,
+    "disgust": -1,
+    "fear": 1,
+    "surprise": 1,
+}
+"""Added to the logits once a face's rest is known, when there is less need for caution.
+
+Contempt and disgust lie nearest to neutral, and would otherwise take all that it gives up.
+"""
 MIN_REST_MARGIN = -1.5
 """A face whose neutral logit trails the highest by more than this is never taken to be at rest."""
-SPEECH_SHIFT = 1.0
-"""Speech moves the face as faint expressions do, so it raises the neutral logit by this much."""
+SPEECH_SHIFTS = {
+    NEUTRAL: -1,
+    "anger": 0.5,
+    "contempt": -2,
+    "disgust": -3,
+    "sadness": 2.5,
+    "surprise": 1,
+}
+"""Added while a face speaks. Moving lips pass for contempt and disgust, and hide a sad mouth."""
 SPEECH_TIME_CONSTANT_S = 1.0
 
 
@@ -40,10 +58,17 @@ class DefaultModel(NetworkModel):
     def __init__(self, artifact: Artifact, engine: Engine) -> None:
         super().__init__(artifact, engine)
         self.mean_rest = artifact.arrays["mean_rest"].astype(float)
-        self.is_neutral = np.equal(self.labels, NEUTRAL).astype(float)
+        self.known_rest_shifts, self.speech_shifts = (
+            np.array([shifts.get(label, 0.0) for label in self.labels])
+            for shifts in (KNOWN_REST_SHIFTS, SPEECH_SHIFTS)
+        )
 
     def describe(self, face: SeenFace) -> Array:
-        logits, _ = self.read(self.encode(face))
+        pixels = self.encode(face)
+        logits, _ = self.read(pixels)
+        if face.signals.get("speaking") is None:
+            # This is a photo. Without other frames, its mirror image evens out the errors.
+            logits = (logits + self.read(cv2.flip(pixels, 1))[0]) / 2
         return np.array([*logits.tolist(), *(face.signals.get(name) or 0.0 for name in _SIGNALS)])
 
     def score_photo(self, features: Array) -> Array:
@@ -51,7 +76,7 @@ class DefaultModel(NetworkModel):
 
     def score_clip(self, features: Array, times_s: Array) -> Array:
         speaking = float(features[:, -1].mean())
-        scores = softmax(features[:, _LOGITS] + speaking * SPEECH_SHIFT * self.is_neutral)
+        scores = softmax(features[:, _LOGITS] + speaking * self.speech_shifts)
         # The least neutral frames of speech are only its widest vowels, so all frames count then.
         share = min(PEAK_SHARE + 2 * speaking, 1)
         return peak_scores(scores, self.neutral, share)
@@ -81,7 +106,7 @@ class _RestFollower(Follower):
         turned = math.hypot(yaw - rest_yaw, pitch - rest_pitch) / REST_POSE_DEGREES
         trust = min(self._rested_s / REST_TRUSTED_AFTER_S, 1) * math.exp(-(turned**2))
         logits = features[_LOGITS] - trust * (self._rest[_LOGITS] - model.mean_rest)
-        logits[self._neutral] += speaking * SPEECH_SHIFT - (1 - speaking) * trust * KNOWN_REST_SHIFT
+        logits += (1 - speaking) * trust * model.known_rest_shifts + speaking * model.speech_shifts
         scores = softmax(logits)
 
         # A face that arrives with a clear expression, or any smile, may hold it without losing it.
