@@ -37,6 +37,8 @@ class Model(ABC):
     needs_movement = False
     skips_rest = True
     """Turned off for timing, so that a face without movement costs the whole work too."""
+    label_lags = True
+    """False where live scores already cover seconds, so that the label follows them at once."""
     clip_frames = 60
     """The length of clip for which per-sequence latency is measured."""
     undecided = "the model cannot tell"

@@ -211,7 +211,9 @@ class Recognizer:
     def _follow(self, track: Track, image: Image, time_s: float) -> Face:
         state = self._states.get(track.id)
         if state is None:
-            state = self._states[track.id] = _FaceState(self.model.follow(), upright_s=time_s)
+            smoother = Smoother(lags=self.model.label_lags)
+            state = _FaceState(self.model.follow(), upright_s=time_s, smoother=smoother)
+            self._states[track.id] = state
         seen = state.observer.observe(image, track.sighting, time_s)
         self._hint_if_upside_down(state, track.sighting, time_s)
         # The model never sees a hidden face, so a passing hand leaves no trace in the scores.

@@ -14,7 +14,8 @@ CLEAR_LEAD = 2.0
 class Smoother:
     """An exponential moving average of one face's scores, and a label that lags it a little."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, lags: bool = True) -> None:
+        self._max_lag_s = MAX_LAG_S if lags else 0.0
         self._average: Array | None = None
         self._weight = 0.0
         self._time_s = 0.0
@@ -35,7 +36,7 @@ class Smoother:
         best = int(average.argmax())
         if (
             best == self._label
-            or time_s - self._led_s >= MAX_LAG_S
+            or time_s - self._led_s >= self._max_lag_s
             or average[best] > CLEAR_LEAD * average[self._label]
         ):
             self._label = best

@@ -35,3 +35,10 @@ def test_scores_that_take_turns_do_not_flicker():
 def test_a_step_is_averaged_over_a_fifth_of_a_second_at_any_rate(fps):
     scores, _ = smoothed([[1.0, 0.0]] * 3 * fps + [[0.0, 1.0]] * (fps // 5), fps)[-1]
     assert scores[0] == pytest.approx(np.exp(-1), abs=0.01)
+
+
+def test_without_lag_the_label_is_the_highest_score():
+    smoother = Smoother(lags=False)
+    rows = ([[0.7, 0.3]] * 4 + [[0.3, 0.7]] * 4) * 5
+    results = [smoother.update(np.array(row), number / 30) for number, row in enumerate(rows)]
+    assert [label for _, label in results] == [scores.argmax() for scores, _ in results]

@@ -56,6 +56,7 @@ class FusionModel(SequenceModel):
         super().__init__(artifact, engine)
         self._encoder = ClipEncoder(artifact, engine)
         self.reads_colour = self._encoder.reads_colour
+        self.label_lags = not self.reads_speech
         has_lstm = "backbone_size" in artifact.preprocessing
         self._lstm = engine.load(artifact, "lstm") if has_lstm else None
         self._head = load_head("linear", artifact.arrays)
