@@ -10,6 +10,8 @@ SHUT_GAP = 0.006
 WIDE_GAP = 0.11
 MIN_SWING = 0.006
 """The lips must reverse by this much to end a stroke. The landmarks' own tremor is smaller."""
+MIN_SWING_SHARE = 0.14
+"""A wide-open mouth's landmarks tremble more, so the swing must also be this much of the gap."""
 MAX_STROKE_S = 0.45
 """A syllable opens or closes the lips faster than this. A smile or a yawn is slower."""
 SPEECH_TIME_CONSTANT_S = 0.8
@@ -41,7 +43,7 @@ class Speech:
         self._stroke_s += elapsed_s
         if self._extreme is None or (gap - self._extreme) * self._direction > 0:
             self._extreme = gap
-        elif abs(gap - self._extreme) > MIN_SWING:
+        elif abs(gap - self._extreme) > max(MIN_SWING, MIN_SWING_SHARE * gap):
             self._strokes += self._stroke_s < MAX_STROKE_S
             self._direction = -self._direction
             self._extreme = gap

@@ -19,7 +19,14 @@ MEAN_WEIGHT = 0.002
 """Light faces make the penalty on the coefficients count for more."""
 # The classes are trained as equals. But rest is common and contempt rare, and FER-2013's anger and
 # fear are mostly open-mouthed, so that their quieter forms need help.
-PRIOR_OFFSETS = {"anger": 0.6, "contempt": -1.5, "fear": 0.5, NEUTRAL: 0.7, "sadness": 0.25}
+PRIOR_OFFSETS = {
+    "anger": 0.75,
+    "contempt": -1.5,
+    "disgust": -0.15,
+    "fear": 0.5,
+    NEUTRAL: 0.7,
+    "sadness": 0.25,
+}
 
 
 def train_geometry(landmarks: Points, votes: Array) -> dict[str, Array]:

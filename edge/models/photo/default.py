@@ -12,7 +12,7 @@ import numpy as np
 from edgefer.edge.artifact import Artifact
 from edgefer.edge.core.arrays import Array
 from edgefer.edge.core.labels import NEUTRAL
-from edgefer.edge.core.vectors import softmax
+from edgefer.edge.core.vectors import ramp, softmax
 from edgefer.edge.engines.engine import Engine
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.models.model import PEAK_SHARE, Follower, peak_scores
@@ -41,15 +41,19 @@ Contempt and disgust lie nearest to neutral, and would otherwise take all that i
 MIN_REST_MARGIN = -1.5
 """A face whose neutral logit trails the highest by more than this is never taken to be at rest."""
 SPEECH_SHIFTS = {
-    NEUTRAL: -1,
+    NEUTRAL: -1.5,
     "anger": 0.5,
     "contempt": -2,
     "disgust": -3,
-    "sadness": 2.5,
+    "sadness": 2,
     "surprise": 1,
 }
 """Added while a face speaks. Moving lips pass for contempt and disgust, and hide a sad mouth."""
 SPEECH_TIME_CONSTANT_S = 1.0
+TALKING = (0.4, 0.8)
+"""Over this range of `speaking`, a face goes from pulling quick expressions to talking."""
+SPEECH_FADES_S = 3.0
+"""A face counts as talking through its pauses. Otherwise each would shift the scores and back."""
 
 
 class DefaultModel(NetworkModel):
@@ -94,6 +98,7 @@ class _RestFollower(Follower):
         self._happiness = model.labels.index("happiness")
         self._rest = np.r_[model.mean_rest, np.zeros(len(_SIGNALS))]
         self._rested_s = 0.0
+        self._talking = 0.0
         self._time_s: float | None = None
         self._recent: Array | None = None
 
@@ -102,20 +107,24 @@ class _RestFollower(Follower):
         elapsed_s = 0.0 if self._time_s is None else min(time_s - self._time_s, 0.5)
         self._time_s = time_s
         *own, yaw, pitch, speaking = features.tolist()
+        fading = self._talking * math.exp(-elapsed_s / SPEECH_FADES_S)
+        talking = self._talking = max(ramp(speaking, *TALKING), fading)
         rest_yaw, rest_pitch, _ = self._rest[_LOGITS.stop :].tolist()
         turned = math.hypot(yaw - rest_yaw, pitch - rest_pitch) / REST_POSE_DEGREES
         trust = min(self._rested_s / REST_TRUSTED_AFTER_S, 1) * math.exp(-(turned**2))
         logits = features[_LOGITS] - trust * (self._rest[_LOGITS] - model.mean_rest)
-        logits += (1 - speaking) * trust * model.known_rest_shifts + speaking * model.speech_shifts
+        logits += (1 - talking) * trust * model.known_rest_shifts + talking * model.speech_shifts
         scores = softmax(logits)
 
         # A face that arrives with a clear expression, or any smile, may hold it without losing it.
         margin = own[self._neutral] - max(own)
         if margin > MIN_REST_MARGIN and own[self._neutral] > own[self._happiness]:
-            self._learn(features, elapsed_s * (1 - trust + trust * scores[self._neutral] ** 2))
+            restfulness = (1 - talking) * (1 - trust + trust * scores[self._neutral] ** 2)
+            self._learn(features, elapsed_s * restfulness)
 
-        if speaking and self._recent is not None:
-            kept = math.exp(-elapsed_s / (speaking * SPEECH_TIME_CONSTANT_S))
+        # Squared, so that a face soon answers at once again when it has stopped talking.
+        if (memory_s := talking**2 * SPEECH_TIME_CONSTANT_S) and self._recent is not None:
+            kept = math.exp(-elapsed_s / memory_s)
             scores = scores + kept * (self._recent - scores)
         self._recent = scores
         return scores

@@ -23,6 +23,8 @@ REACHES = {"enrolled": 0.5, "seen": 0.42, "other": 0.2, "only": 10.0}
 SEEN_SHARE = 0.3
 MIN_DISTANCE = 0.08
 CONFUSED_SHARE = 1 / 3
+MIN_GAP = 0.2
+"""Between two labels' nearest faces. A turn of the head or a word moves a face about this far."""
 
 
 def can_enrol(artifact: Artifact) -> bool:
@@ -87,6 +89,8 @@ def _confusions(references: Mapping[str, Array]) -> Iterator[str]:
         strayed = max(_strayed_share(ones, others), _strayed_share(others, ones))
         if distance < MIN_DISTANCE or strayed > CONFUSED_SHARE:
             yield f"cannot tell {one} from {other}; show them more distinctly, or drop one"
+        elif 1 - (ones @ others.T).max() < MIN_GAP:
+            yield f"will often confuse {one} and {other}; show them more distinctly throughout"
 
 
 def _strayed_share(own: Array, rival: Array) -> float:

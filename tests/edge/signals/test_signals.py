@@ -76,6 +76,7 @@ def test_syllables_are_speech_and_one_slow_opening_is_not(fps):
     assert speaking(0.02 + 0.015 * np.sin(2 * np.pi * 3 * times_s))[fps:].min() > 0.5
     assert speaking(np.interp(times_s, (0.5, 1, 2, 2.5), (0, 0.1, 0.1, 0))).max() < 0.2
     assert speaking(0.02 + 0.002 * np.sin(2 * np.pi * 7 * times_s)).max() == 0
+    assert speaking(0.09 + 0.004 * np.sin(2 * np.pi * 7 * times_s)).max() == 0
 
 
 UNREADABLE = {
