@@ -21,7 +21,7 @@ from bench.tables import on_one_core, print_table, with_interval
 from edgefer.edge.artifact import load_artifact
 from edgefer.edge.core.labels import EXPRESSIONS
 from edgefer.edge.sources.opening import DEMO_CLIP
-from edgefer.export.deep.loop import DEVICE, take_step
+from edgefer.export.deep.loop import DEVICE
 from edgefer.export.evaluation.costs import parameter_count
 from edgefer.export.features.preparation import Preparation
 from edgefer.export.recipes.registry import find_recipe
@@ -44,26 +44,8 @@ SURVEY = {
     "poster": (76.15, 71.8e6, 3.95e9),
 }
 DEEP = [name for name, (_, parameters, _) in SURVEY.items() if parameters]
-TRAINING_FACES = 28_000
-BUDGET_S = 600
-SMALL_SET = 4
+SMALL_SET = 2
 """Faces of each expression."""
-
-
-def budget(given):
-    """The epochs that `BUDGET_S` of one core's time give each default variant."""
-    torch.set_num_threads(1)
-    for name in DEEP:
-        recipe = find_recipe(name)
-        settings = recipe.settings_type.parse(given.set)
-        network, loss_for = recipe.rehearsal(settings)
-        step = recipe.optimizer(network, settings), loss_for(settings.batch)
-        times_s = []
-        for seed in range(8):
-            started = time.process_time()
-            take_step(*step, seed)
-            times_s.append(time.process_time() - started)
-        print(name, round(BUDGET_S / np.median(times_s) * settings.batch / TRAINING_FACES))
 
 
 def train(given):
@@ -205,14 +187,13 @@ def _plot(results, times_ms, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for work in (budget, train, learn, table, papers):
+    for work in (train, learn, table, papers):
         command = commands.add_parser(work.__name__, help=work.__doc__)
         command.set_defaults(work=work)
         if work in (train, learn):
             command.add_argument("recipe", choices=SURVEY if work is train else DEEP)
             command.add_argument("data", type=Path, help="the folder with FERPlus")
-        if work is not budget:
-            command.add_argument("results", type=Path, help="the folder for the methods' files")
+        command.add_argument("results", type=Path, help="the folder for the methods' files")
         if work is table:
             command.add_argument("--plot", type=Path)
         elif work is not papers:
