@@ -65,7 +65,9 @@ def export_networks(
     if exact:
         return {FLOAT.member(name): check.passed(FLOAT, onnx.SerializeToString())}
     if keep_float or onnx.ByteSize() < MAX_FLOAT_BYTES:
-        forms[FLOAT] = check.passed(FLOAT, onnx_format.halved_onnx(onnx))
+        forms[FLOAT] = onnx_format.halved_onnx(onnx)
+        if check.failure(FLOAT, forms[FLOAT]):  # A network may amplify even float16's rounding.
+            forms[FLOAT] = check.passed(FLOAT, onnx.SerializeToString())
     forms[INT8] = _int8(onnx, samples, check, float_output, debias=float_output and not any_size)
     if for_litert and find_spec("litert_torch"):
         from edgefer.export.deep.convert import tflite_format
