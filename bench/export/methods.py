@@ -52,7 +52,7 @@ def train(given):
     started = time.monotonic()
     experiment = Experiment(given.recipe, given.data, None, given.set)
     artifact = experiment.artifact
-    artifact.save(given.results / f"{given.recipe}.efm")
+    artifact.save(given.results / f"{given.recipe}-default.efm")
     kept = ("accuracy", "accuracy_interval", "mean_recall", "samples")
     result = {key: experiment.report[key] for key in kept} | {"card": artifact.card}
     _write(given, "default", result, started)
@@ -81,6 +81,12 @@ def _write(given, variant, result, started):
 
 def _read(folder, name, variant):
     return json.loads((folder / f"{name}-{variant}.json").read_text())
+
+
+def _stored_or_untrained(folder, name, variant):
+    if not (path := folder / f"{name}-{variant}.efm").exists():
+        make_untrained(name, [f"variant={variant}"]).save(path)
+    return load_artifact(path)
 
 
 def network_size(name, variant):
@@ -121,8 +127,7 @@ def table(given):
     results = {name: _read(given.results, name, "default") for name in SURVEY}
     artifacts = {"default": load_artifact("default")}
     for name in SURVEY:
-        path = given.results / f"{name}.efm"
-        artifacts[name] = load_artifact(path) if path.exists() else make_untrained(name)
+        artifacts[name] = _stored_or_untrained(given.results, name, "default")
     times_ms = frame_ms(artifacts, frames=120, rounds=7)
     rows = {}
     for name, (accuracy, parameters, operations) in SURVEY.items():
@@ -153,7 +158,7 @@ def papers(given):
     rows = {}
     for name in DEEP:
         result = _read(given.results, name, "paper")
-        artifact = make_untrained(name, ["variant=paper"])
+        artifact = _stored_or_untrained(given.results, name, "paper")
         parameters, operations = network_size(name, "paper")
         rows[f"`{name}`"] = {
             "Parameters": short(parameters),
@@ -161,7 +166,7 @@ def papers(given):
             "MACs": short(operations),
             "MB": len(artifact.to_bytes()) / 1e6,
             "ms": frame_ms({name: artifact}, frames=5, rounds=3)[name],
-            "Batches": result["card"]["steps"],
+            "Small set's settings": " ".join(result["set"]),
             "% learned": f"{100 * result['accuracy']:.0f}",
         }
     print_table("`variant=paper`", rows)

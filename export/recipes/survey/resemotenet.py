@@ -37,7 +37,10 @@ class ResEmoteNetRecipe(SurveyRecipe[ResEmoteNetSettings]):
             network.append(residual_block(inputs, width, stride=2))
         network.extend([nn.AdaptiveAvgPool2d(1), nn.Flatten()])
         for inputs, width in pairwise((2048, 1024, 512, 256)):
-            network.extend([nn.Linear(inputs, width), nn.ReLU(), nn.Dropout(0.5)])
+            layer = nn.Linear(inputs, width)
+            # PyTorch's own start shrinks the signal in each layer, and plain SGD then stalls.
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="linear")
+            network.extend([layer, nn.ReLU(), nn.Dropout(0.5)])
         return network.append(PreciseLinear(256, classes))
 
     def small_network(self, embedded: nn.Sequential, classes: int) -> nn.Module:
