@@ -3,6 +3,7 @@
 Such a recipe is a subclass that implements `build`, and a line in the registry.
 """
 
+import contextlib
 import logging
 import math
 from abc import abstractmethod
@@ -231,11 +232,11 @@ class NetworkRecipe(StillRecipe[_Settings]):
         )
         checked = evenly(rows, UNTRAINED_PARITY_FACES if settings.untrained else PARITY_FACES)
         faces = np.stack([self.encoded(row, artifact) for row in checked])
-        for_litert = self.converts_to_litert(settings)
+        forms = {"keep_float": settings.keep_float, "for_litert": self.converts_to_litert(settings)}
+        with contextlib.suppress(ModelError):
+            return _with_network(artifact, network, faces, **forms)
         try:
-            return _with_network(
-                artifact, network, faces, keep_float=settings.keep_float, for_litert=for_litert
-            )
+            return _with_network(artifact, network, faces, **forms, weights_only=True)
         except ModelError as error:  # A larger file is better than losing the training.
             log.warning("the network is stored unrounded, since with rounding %s", error)
             return _with_network(artifact, network, faces, exact=True)

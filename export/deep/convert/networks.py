@@ -3,7 +3,7 @@
 import copy
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 
 import numpy as np
@@ -42,6 +42,7 @@ def export_networks(
     float_output: bool = True,
     keep_float: bool = False,
     for_litert: bool = True,
+    weights_only: bool = False,
     exact: bool = False,
 ) -> dict[str, bytes]:
     """Export a network on pictures, as members for an artifact.
@@ -53,6 +54,7 @@ def export_networks(
         float_output: Each output's last layer is not quantized.
         keep_float: Even a large network is also stored in float.
         for_litert: Add the `.tflite` forms, if the `tflite` extra is installed.
+        weights_only: The int8 form of ONNX has 8-bit weights, and computes in float.
         exact: Only the float form, with the weights as they are.
     """
     network = copy.deepcopy(network).cpu().eval()
@@ -68,7 +70,8 @@ def export_networks(
         forms[FLOAT] = onnx_format.halved_onnx(onnx)
         if check.failure(FLOAT, forms[FLOAT]):  # A network may amplify even float16's rounding.
             forms[FLOAT] = check.passed(FLOAT, onnx.SerializeToString())
-    forms[INT8] = _int8(onnx, samples, check, float_output, debias=float_output and not any_size)
+    candidates = () if weights_only else _int8_candidates(onnx, samples, float_output)
+    forms[INT8] = _int8(onnx, candidates, check, debias=float_output and not any_size)
     if for_litert and find_spec("litert_torch"):
         from edgefer.export.deep.convert import tflite_format
 
@@ -81,10 +84,10 @@ def export_networks(
 
 
 def _int8(
-    model: ModelProto, samples: Array, check: "_ParityCheck", float_output: bool, *, debias: bool
+    model: ModelProto, candidates: Iterable[bytes], check: "_ParityCheck", *, debias: bool
 ) -> bytes:
     """Where 8-bit arithmetic would spoil or slow the network, only its weights are quantized."""
-    for content in _int8_candidates(model, samples, float_output):
+    for content in candidates:
         if debias:
             # Rounded weights add the same error to every face, so the mean error is subtracted.
             errors = check.errors(INT8, content)
