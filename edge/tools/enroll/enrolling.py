@@ -29,7 +29,7 @@ MIN_GAP = 0.2
 
 def can_enrol(artifact: Artifact) -> bool:
     """Only `default`, and what is fine-tuned to stand in for it, gives the features to compare."""
-    return "default" in (artifact.name, artifact.recognizer)
+    return artifact.recognizer == "default"
 
 
 def enrol(model: NetworkModel, faces: Mapping[str, Array], *, only: bool = False) -> Artifact:

@@ -137,7 +137,7 @@ class PosterSettings(NetworkSettings):
 class PosterRecipe(SurveyRecipe[PosterSettings]):
     settings_type = PosterSettings
     paper_size = 224
-    paper_backbone = "resnet50.a1_in1k"
+    paper_backbone = "resnet50.tv_in1k"
     reads_landmarks = True
 
     def paper_network(self, settings: PosterSettings, classes: int) -> nn.Module:
