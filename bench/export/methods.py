@@ -164,7 +164,6 @@ def papers(given):
             "Parameters": short(parameters),
             "Against the survey": f"{parameters / SURVEY[name][1] - 1:+.1%}",
             "MACs": short(operations),
-            "MB": len(artifact.to_bytes()) / 1e6,
             "ms": frame_ms({name: artifact}, frames=5, rounds=3)[name],
             "Small set's settings": " ".join(result["set"]),
             "% learned": f"{100 * result['accuracy']:.0f}",
