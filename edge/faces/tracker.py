@@ -12,6 +12,9 @@ from edgefer.edge.faces.motion import Motion
 from edgefer.edge.faces.schedule import SearchSchedule
 from edgefer.edge.faces.track import REMEMBER_S, Track, is_clear_view
 
+OVERLAP_OFFSET = 0.7
+"""Two faces whose centres are nearer than this many sides overlap."""
+
 
 class Tracker:
     """Moves each face's landmarks on every frame, and searches for new faces now and then."""
@@ -63,19 +66,24 @@ class Tracker:
             sighting = self._finder.follow(image, track.sighting.box, is_known=True)
             if sighting is None:
                 continue
-            for index, (rival, claimed, appearance) in enumerate(claims):
+            appearance = Appearance(image, sighting.landmarks)
+            for index, (rival, claimed, its_look) in enumerate(claims):
                 # When faces cross, the hidden one's track slides onto the one in front.
                 if claimed.box.offset_to(sighting.box) < SAME_FACE_OFFSET:
-                    own = track.mismatch(claimed, appearance, time_s)
-                    if own < rival.mismatch(claimed, appearance, time_s):
-                        claims[index] = track, claimed, appearance
+                    own = track.mismatch(sighting, appearance, time_s)
+                    if own < rival.mismatch(claimed, its_look, time_s):
+                        claims[index] = track, sighting, appearance
                     break
             else:
-                claims.append((track, sighting, Appearance(image, sighting.landmarks)))
+                claims.append((track, sighting, appearance))
         for track, sighting, appearance in claims:
+            others = (each.box for rival, each, _ in claims if rival is not track)
             if track.is_continued_by(sighting, appearance, time_s):
                 track.move(sighting, appearance, time_s)
-            elif is_clear_view(sighting):  # somebody else has taken this face's place
+            # Somebody else has taken this face's place, unless a neighbour only hides a part of it.
+            elif is_clear_view(sighting) and all(
+                sighting.box.offset_to(b) > OVERLAP_OFFSET for b in others
+            ):
                 self.tracks.remove(track)
         return [track for track in tracks if track.in_view]
 

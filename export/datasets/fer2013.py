@@ -61,7 +61,9 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
 
 
 def _faces(folder: Path, rows: list[dict[str, str]]) -> Array:
-    if not (folder / PACKED_IMAGES).exists() or (rows and "pixels" in rows[0]):
+    if not rows:
+        return np.empty((0, SIDE, SIDE), np.uint8)
+    if not (folder / PACKED_IMAGES).exists() or "pixels" in rows[0]:
         faces = np.loadtxt([row["pixels"] for row in rows], np.uint8)
     else:
         content = np.fromfile(folder / PACKED_IMAGES, np.uint8)

@@ -41,9 +41,9 @@ POSED_HINT = 5.0
 """Added to its logit for a made-up face's label. It knows only FER-2013's loud expressions."""
 MIN_RESTING_SCORE = 0.55
 LOGIT_OFFSETS = {
-    "anger": 0.9,
+    "anger": 1.0,
     "contempt": 2.2,
-    "disgust": 1.9,
+    "disgust": 1.8,
     "fear": 1.2,
     "happiness": -0.7,
     "surprise": 0.7,
