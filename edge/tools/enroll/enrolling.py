@@ -19,11 +19,11 @@ MAX_REFERENCES = 16
 """For each label, so that a frame stays about as cheap as with `default`."""
 # How far from its nearest reference a face still counts as enrolled. That depends on whether
 # `default` sees in it an enrolled label, what it saw in the enrolled faces, or something else.
-REACHES = {"enrolled": 0.5, "seen": 0.42, "other": 0.2, "only": 10.0}
+REACHES = {"enrolled": 0.42, "seen": 0.42, "other": 0.2, "only": 10.0}
 SEEN_SHARE = 0.3
 MIN_DISTANCE = 0.08
 CONFUSED_SHARE = 1 / 3
-MIN_GAP = 0.2
+MIN_GAP = 0.14
 """Between two labels' nearest faces. A turn of the head or a word moves a face about this far."""
 
 
@@ -90,7 +90,7 @@ def _confusions(references: Mapping[str, Array]) -> Iterator[str]:
         if distance < MIN_DISTANCE or strayed > CONFUSED_SHARE:
             yield f"cannot tell {one} from {other}; show them more distinctly, or drop one"
         elif 1 - (ones @ others.T).max() < MIN_GAP:
-            yield f"will often confuse {one} and {other}; show them more distinctly throughout"
+            yield f"may often confuse {one} and {other}; show them more distinctly throughout"
 
 
 def _strayed_share(own: Array, rival: Array) -> float:

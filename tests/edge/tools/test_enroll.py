@@ -52,6 +52,15 @@ def test_labels_that_look_alike_are_named(tmp_path, faces):
     assert "cannot tell beam from grin" in said
 
 
+def test_a_label_with_one_face_like_another_labels_is_named(tmp_path, faces, demo):
+    write_video(tmp_path / "calm" / "held.mp4", demo[:15])
+    write_faces(tmp_path, {"grin": faces["happiness"], "gasp": faces["surprise"]})
+    assert enrolled(tmp_path, "--only")[1] == ""
+    for number, frame in enumerate([*demo[34:44], demo[21]]):
+        write_photo(tmp_path / "grin" / f"more-{number}.png", frame)
+    assert "may often confuse calm and grin" in enrolled(tmp_path, "--only")[1]
+
+
 def test_photos_without_exactly_one_face_are_named_and_left_out(tmp_path, faces):
     root = write_faces(tmp_path, {"anger": faces["anger"], "happiness": faces["happiness"]})
     pair = placed(faces["anger"], (470, 240), onto=placed(faces["neutral"], (160, 240)))
