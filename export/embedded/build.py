@@ -130,7 +130,8 @@ class Build:
         posed_images, posed_labels = poser.pose((), self._scaled(geometry.POSED_COUNT))
         # Some faces come again with the teachers' points, so that no one landmarker's habits count.
         again = self.training_data.fer_faces[::2]
-        shapes = [landmarks[is_clear], self._locate(posed_images)[0], [f.landmarks for f in again]]
+        taught = np.array([face.landmarks for face in again])
+        shapes = [landmarks[is_clear], self._locate(posed_images)[0], taught]
         votes = [
             self.fer.blended(geometry.ORIGINAL_LABEL_VOTES)[is_clear],
             np.eye(len(EXPRESSIONS))[posed_labels],

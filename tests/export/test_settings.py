@@ -8,11 +8,11 @@ from edgefer.export.recipes.texture import HogSettings
 from edgefer.export.settings import refuse_unknown
 
 DOCUMENTED = {
-    "geometry-svm": "features cost",
-    "geometry-knn": "features",
-    "hoghof-svm": "cost",
-    "vgg-lstm": "cost backbone keep_float epochs",
-    "fusion": "cost backbone keep_float epochs fusion",
+    "geometry-svm": "features cost speech",
+    "geometry-knn": "features speech",
+    "hoghof-svm": "cost speech",
+    "vgg-lstm": "cost speech backbone keep_float epochs",
+    "fusion": "cost speech backbone keep_float epochs fusion",
     "bilstm": "backbone keep_float epochs rate batch streams hidden",
     "siamese": "backbone keep_float references threshold augment",
     "hog-svm": "cost equalize gamma bilateral faces",

@@ -28,7 +28,9 @@ def test_a_timm_backbone_gets_rgb_and_is_exported_once(monkeypatch):
         wrapper = TimmNetwork(SMALL, pretrained=False).eval()
     bgr = np.full((160, 160, 3), (20, 120, 240), np.uint8)
     rgb = torch.tensor([240.0, 120, 20]).view(1, 3, 1, 1).expand(1, 3, 160, 160)
-    expected = wrapper.network((rgb - wrapper.mean) / wrapper.std)[0].detach().numpy()
+    config = wrapper.network.pretrained_cfg
+    mean, std = (torch.tensor(config[key]).view(1, 3, 1, 1) for key in ("mean", "std"))
+    expected = wrapper.network((rgb / 255 - mean) / std)[0].detach().numpy()
     np.testing.assert_allclose(Backbone(exported, FLOAT)(bgr), expected, atol=0.01 * expected.max())
     monkeypatch.delattr(backbones, "_export")
     assert backbones.load_backbone(SMALL, pretrained=False) == exported

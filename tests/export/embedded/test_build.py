@@ -81,24 +81,30 @@ def test_every_stage_makes_a_file_that_the_runtime_uses(tmp_path, monkeypatch, d
     import timm
 
     from edgefer.export.deep.convert import networks
-    from edgefer.export.embedded import build, expression, geometry, landmark_crops
+    from edgefer.export.embedded import build, expression, geometry, landmark_crops, teacher
 
     fer, create_model = made_up_ferplus(demo, recognizer), timm.create_model
     monkeypatch.setattr(corpus, "read_ferplus", lambda *_: fer)
     monkeypatch.setattr(
-        timm, "create_model", lambda *_, **__: create_model("test_vit", img_size=96, num_classes=8)
+        timm,
+        "create_model",
+        lambda *_, **__: create_model("test_vit", img_size=teacher.SIZE, num_classes=8),
     )
     monkeypatch.setattr(networks, "find_spec", lambda _: None)  # converting for LiteRT is slow
     monkeypatch.setattr(build, "CALIBRATION_SAMPLES", 24)
     monkeypatch.setattr(build, "MINING_MIN_LOGIT", -9.0)
     monkeypatch.setattr(geometry, "RANKED_FACES", 60)
-    monkeypatch.setattr(expression, "is_resting", lambda *_: True)
+    monkeypatch.setattr(expression, "MIN_RESTING_SCORE", 0)
+    monkeypatch.setattr(expression, "BATCH", 16)
+    monkeypatch.setattr(teacher, "BATCH", 16)
     monkeypatch.setattr(landmark_crops, "CLOSED_EYE_COPIES", 4)
     write_data(tmp_path, demo, recognizer)
     out = tmp_path / "out"
     out.mkdir()
     made = build.Build(tmp_path, tmp_path, out, teachers=None, effort=0.002)
     for stage in build.STAGES:
+        if stage == "default":  # After so few steps, the new networks find no portraits yet.
+            monkeypatch.setattr(made, "_finder", lambda: recognizer.finder)
         getattr(made, stage)()
 
     monkeypatch.setattr("edgefer.edge.artifact.EMBEDDED_FOLDER", out)

@@ -24,10 +24,10 @@ def table(clips, tmp_path_factory):
 
 def test_json_has_each_prediction_and_subject_and_no_library_speaks(table, tmp_path):
     # Matplotlib's font lacks the label's characters, and it warns about that.
-    finished = cli("evaluate", "geometry", table, "--json", "--plot", tmp_path / "p.svg")
+    finished = cli("evaluate", "default", table, "--json", "--plot", tmp_path / "p.svg")
     report = json.loads(finished.stdout)
     assert len(finished.stderr.splitlines()) == 2, finished.stderr
-    assert "geometry on wave-2.csv: 10 samples" in (tmp_path / "p.svg").read_text("utf-8")
+    assert "default on wave-2.csv: 10 samples" in (tmp_path / "p.svg").read_text("utf-8")
     first, wall, *_, mislabelled = report["predictions"]
     assert first["path"].endswith("anger/s0/001.mp4")
     assert [first[key] for key in ("subject", "label", "guess", "problem")] == [
