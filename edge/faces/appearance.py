@@ -13,6 +13,8 @@ from edgefer.edge.core.arrays import Array, Image, Points
 from edgefer.edge.faces.alignment import CropBox, aligned_box
 from edgefer.edge.faces.crop import crop
 
+HEAD_REACH = 0.7
+"""From the centre of a tracking box to the edge of the head, in sides of the box."""
 HEAD_SIZE = 32
 FACE_SIZE = 24
 """Of a thumbnail that shows the whole head, this many pixels in the middle show the face."""
@@ -33,15 +35,14 @@ class Appearance:
     or a new expression changes some of the tiles, and another person changes all.
     """
 
-    def __init__(self, image: Image, landmarks: Points) -> None:
-        centre, axis = aligned_box(landmarks)
-        box = CropBox(centre - 0.1j * axis, 1.65 * axis)
-        self._head = crop(image, box, HEAD_SIZE).astype(np.float32)
-        noise = SENSOR_NOISE_LEVELS * min(1.5 * HEAD_SIZE / box.side, 1)
-        self._noise = max(noise, MIN_NOISE_LEVELS)
-        margin = (HEAD_SIZE - FACE_SIZE) // 2
-        face = self._head[margin + 2 :, margin:][:FACE_SIZE, :FACE_SIZE]
-        self._face_tiles = self._tiles(face, shading_pixels=5)
+    def __init__(self, image: Image, landmarks: Points, around: CropBox) -> None:
+        """Most are never compared, so this only keeps the pixels. The caller may reuse `image`."""
+        reach = HEAD_REACH * around.side
+        left, top = (max(int(at - reach), 0) for at in (around.centre.real, around.centre.imag))
+        right, bottom = (int(at + reach) + 1 for at in (around.centre.real, around.centre.imag))
+        self._pixels = image[top:bottom, left:right].copy()
+        self._corner = complex(left, top)
+        self._landmarks = landmarks
 
     def face_likeness(self, other: "Appearance") -> float:
         """It is near 1 from one frame to the next, whatever is around the face."""
@@ -50,6 +51,21 @@ class Appearance:
     def head_likeness(self, other: "Appearance") -> float:
         """Hair and outline count too, so it holds up better when the expression has changed."""
         return _likeness(self._head_tiles, other._head_tiles)
+
+    @cached_property
+    def _box(self) -> CropBox:
+        centre, axis = aligned_box(self._landmarks)
+        return CropBox(centre - self._corner - 0.1j * axis, 1.65 * axis)
+
+    @cached_property
+    def _head(self) -> Array:
+        return crop(self._pixels, self._box, HEAD_SIZE).astype(np.float32)
+
+    @cached_property
+    def _face_tiles(self) -> Array:
+        margin = (HEAD_SIZE - FACE_SIZE) // 2
+        face = self._head[margin + 2 :, margin:][:FACE_SIZE, :FACE_SIZE]
+        return self._tiles(face, shading_pixels=5)
 
     @cached_property
     def _head_tiles(self) -> Array:
@@ -63,7 +79,8 @@ class Appearance:
         tiles = np.empty((TILES**2, side**2 + 1), np.float32)
         tiles[:, 1:] = detail.reshape(TILES, side, TILES, side).swapaxes(1, 2).reshape(TILES**2, -1)
         # This shared value makes two tiles alike when they hold nothing but noise, as in the dark.
-        tiles[:, 0] = side * self._noise
+        noise = SENSOR_NOISE_LEVELS * min(1.5 * HEAD_SIZE / self._box.side, 1)
+        tiles[:, 0] = side * max(noise, MIN_NOISE_LEVELS)
         tiles /= np.sqrt(np.einsum("ij,ij->i", tiles, tiles))[:, None]
         return tiles
 

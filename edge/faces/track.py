@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from edgefer.edge.core.vectors import ramp
-from edgefer.edge.faces.alignment import CropBox
+from edgefer.edge.faces.alignment import CropBox, as_complex
 from edgefer.edge.faces.appearance import Appearance
 from edgefer.edge.faces.finder import Sighting
 
@@ -19,6 +21,8 @@ LIKENESS_WEIGHT = 2.5
 MIN_FACE_LIKENESS = {0.04: 0.8, 0.17: 0.45}
 MIN_HEAD_LIKENESS = {0.3: 0.8, 1.0: 0.7}
 """This is asked only of a face that was lost and is found again."""
+SAME_SHAPE_SIDES = 0.008
+"""The root mean square of the landmarks' movement in a frame, apart from the whole face's."""
 REMEMBER_LOOK_EVERY_S = 0.4
 VELOCITY_TIME_CONSTANT_S = 0.15
 
@@ -43,6 +47,12 @@ class Track:
     def expected_box(self, time_s: float) -> CropBox:
         centre, axis = self.sighting.box
         return CropBox(centre + self.velocity * min(time_s - self.seen_s, REMEMBER_S), axis)
+
+    def has_kept_its_shape(self, sighting: Sighting) -> bool:
+        """Another person's landmarks would differ more, so the pictures need not be compared."""
+        moves = as_complex(sighting.landmarks - self.sighting.landmarks)
+        variance = np.vdot(moves, moves).real / len(moves) - abs(moves.sum() / len(moves)) ** 2
+        return bool(variance < (SAME_SHAPE_SIDES * sighting.box.side) ** 2)
 
     def is_continued_by(self, sighting: Sighting, appearance: Appearance, time_s: float) -> bool:
         """Whether the face that was followed into this frame is still the same person's."""

@@ -66,7 +66,7 @@ class Tracker:
             sighting = self._finder.follow(image, track.sighting.box, is_known=True)
             if sighting is None:
                 continue
-            appearance = Appearance(image, sighting.landmarks)
+            appearance = Appearance(image, sighting.landmarks, sighting.box)
             for index, (rival, claimed, its_look) in enumerate(claims):
                 # When faces cross, the hidden one's track slides onto the one in front.
                 if claimed.box.offset_to(sighting.box) < SAME_FACE_OFFSET:
@@ -78,7 +78,9 @@ class Tracker:
                 claims.append((track, sighting, appearance))
         for track, sighting, appearance in claims:
             others = (each.box for rival, each, _ in claims if rival is not track)
-            if track.is_continued_by(sighting, appearance, time_s):
+            if track.has_kept_its_shape(sighting) or track.is_continued_by(
+                sighting, appearance, time_s
+            ):
                 track.move(sighting, appearance, time_s)
             # Somebody else has taken this face's place, unless a neighbour only hides a part of it.
             elif is_clear_view(sighting) and all(
@@ -117,7 +119,9 @@ class Tracker:
 
     def _admit(self, image: Image, sightings: list[Sighting], time_s: float) -> None:
         """Give each sighting the id of the lost face that it matches best, or a new one."""
-        unmatched = {i: Appearance(image, each.landmarks) for i, each in enumerate(sightings)}
+        unmatched = {
+            i: Appearance(image, each.landmarks, each.box) for i, each in enumerate(sightings)
+        }
         pairs = [
             (track.mismatch(sightings[index], appearance, time_s), index, track)
             for index, appearance in unmatched.items()

@@ -34,6 +34,23 @@ def with_offsets(content: bytes, offsets: dict[str, Array]) -> bytes:
     return bytes(model.SerializeToString())
 
 
+def with_unshared_dense_inputs(content: bytes) -> bytes:
+    """A Concat that shares a dense layer's quantized input reads the value before quantization.
+
+    Otherwise onnxruntime on x86 would dequantize that layer's weights on every call.
+    """
+    model = onnx.load_from_string(content)
+    nodes = model.graph.node
+    dense_inputs = {node.input[0] for node in nodes if node.op_type == "Gemm"}
+    for node in nodes:
+        if node.op_type == "Concat":
+            node.input[:] = [
+                name.removesuffix("_DequantizeLinear_Output") if name in dense_inputs else name
+                for name in node.input
+            ]
+    return bytes(model.SerializeToString())
+
+
 def last_linear(content: bytes) -> tuple[Array, Array]:
     """The weights and bias that `with_linear` added."""
     arrays = {t.name: t for t in onnx.load_from_string(content).graph.initializer}

@@ -109,7 +109,8 @@ def _int8_candidates(model: ModelProto, samples: Array, float_output: bool) -> I
         yield onnx_format.int8_onnx(dynamic, samples, float_output=float_output)
         yield onnx_format.int8_weights_onnx(dynamic)
     else:
-        yield onnx_format.int8_onnx(model, samples, float_output=float_output)
+        quantized = onnx_format.int8_onnx(model, samples, float_output=float_output)
+        yield graph_surgery.with_unshared_dense_inputs(quantized)
 
 
 class _ParityCheck:
