@@ -19,13 +19,14 @@ from edgefer.edge.core.files import write_atomically
 from edgefer.edge.core.limits import MAX_FILE_BYTES
 from edgefer.edge.core.text import without_secrets
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 1 << 20
 EMBEDDED_FOLDER = Path(__file__).parent / "assets"
 EMBEDDED_MODELS = ("default", "geometry")
-_EMBEDDED = (*EMBEDDED_MODELS, "detector", "landmarker")
+_EMBEDDED = (*EMBEDDED_MODELS, "detector", "landmarker", "landmarker-0.1")
 _MANIFEST_FIELDS = {
+    "format_version": int,
     "recipe": str,
     "recognizer": str,
     "labels": list,
@@ -52,6 +53,7 @@ class Artifact:
         untrained: It has the size of a real model but has learned nothing, so it serves only
             for timing.
         name: How messages refer to it.
+        format_version: In format 1, `embedded` landmarks are those of edgefer 0.1.
     """
 
     recipe: str
@@ -65,13 +67,13 @@ class Artifact:
     networks: Mapping[str, bytes] = field(default_factory=dict)
     untrained: bool = False
     name: str = "the model"
+    format_version: int = FORMAT_VERSION
 
     def accepts(self, landmarker: str) -> bool:
         return landmarker == self.landmarker or landmarker in self.also_landmarkers
 
     def manifest(self) -> dict[str, Any]:
-        fields = {key: getattr(self, key) for key in _MANIFEST_FIELDS}
-        return {"format_version": FORMAT_VERSION, **fields}
+        return {key: getattr(self, key) for key in _MANIFEST_FIELDS}
 
     def to_bytes(self) -> bytes:
         members = dict(self.networks)

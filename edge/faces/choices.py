@@ -17,8 +17,10 @@ from edgefer.edge.faces.interfaces import Detector, Landmarker
 from edgefer.edge.faces.landmarkers.dlib import DlibLandmarker
 from edgefer.edge.faces.landmarkers.embedded import EmbeddedLandmarker
 from edgefer.edge.faces.landmarkers.facemesh import FaceMeshLandmarker
+from edgefer.edge.faces.landmarkers.first import FirstLandmarker
 
 EMBEDDED = "embedded"
+_FIRST_EMBEDDED = "embedded-0.1"
 LANDMARKERS = (EMBEDDED, "dlib", "facemesh")
 
 
@@ -38,6 +40,12 @@ def build_finder(
         return EmbeddedLandmarker(load_artifact("landmarker"), in_float, mirrors=True)
 
     return FaceFinder(searcher, _landmarker(landmarker, engine), max_faces, for_photos)
+
+
+def landmarker_for(artifact: Artifact, choice: str) -> str:
+    """The user's choice, where `embedded` means the landmarker that this model learned from."""
+    has_learned_the_first = artifact.format_version == 1 and artifact.recognizer != "imported"
+    return _FIRST_EMBEDDED if choice == EMBEDDED and has_learned_the_first else choice
 
 
 def check_landmarker(artifact: Artifact, kind: str) -> None:
@@ -78,6 +86,8 @@ def _detector(choice: str, engine: Engine) -> Detector:
 
 def _landmarker(choice: str, engine: Engine) -> Landmarker:
     embedded = EmbeddedLandmarker(load_artifact("landmarker"), engine)
+    if choice == _FIRST_EMBEDDED:
+        return FirstLandmarker(load_artifact("landmarker-0.1"), engine, embedded)
     match split_choice(choice):
         case "embedded", None:
             return embedded

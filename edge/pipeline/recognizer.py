@@ -15,7 +15,7 @@ from edgefer.edge.core.limits import DEFAULT_MAX_FACES
 from edgefer.edge.core.results import Face, Moment, Result, Stretch
 from edgefer.edge.core.version import VERSION
 from edgefer.edge.engines.choice import choose_engine
-from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker
+from edgefer.edge.faces.choices import EMBEDDED, build_finder, check_landmarker, landmarker_for
 from edgefer.edge.faces.finder import Sighting
 from edgefer.edge.faces.interfaces import SeenFace
 from edgefer.edge.faces.track import Track
@@ -86,7 +86,9 @@ class Recognizer:
         # gets them in float.
         reads_landmarks = self.model.needs_movement or not self.model.reads_pixels
         for_faces = replace(self.engine, precision="float") if reads_landmarks else self.engine
-        self.finder = build_finder(for_faces, max_faces, detector, landmarker)
+        self.finder = build_finder(
+            for_faces, max_faces, detector, landmarker_for(artifact, landmarker)
+        )
         check_landmarker(artifact, self.finder.landmarker.kind)
         self.reads_actions = actions
         self._is_raw = raw

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from edgefer.edge.core.errors import DatasetError
 from edgefer.edge.engines.engine import Engine
-from edgefer.edge.faces.choices import EMBEDDED, build_finder
+from edgefer.edge.faces.choices import EMBEDDED, build_finder, landmarker_for
 from edgefer.edge.models.model import Model
 from edgefer.export.datasets import ckplus
 from edgefer.export.datasets.dataset import Dataset
@@ -44,7 +44,10 @@ class Preparation:
         Without a `consumer`, the dataset is only read.
         """
         landmarker = settings.landmarker
-        self.front_end = settings.detector, landmarker or EMBEDDED
+        choice = landmarker or EMBEDDED
+        if isinstance(consumer, Model):
+            choice = landmarker_for(consumer.artifact, choice)
+        self.front_end = settings.detector, choice
         kind = build_finder(Engine(), 1, *self.front_end).landmarker.kind
         wants_files = allow_files and not ((consumer and consumer.reads_pixels) or landmarker)
         if isinstance(consumer, Model):

@@ -62,7 +62,7 @@ def test_no_cut_or_flipped_bit_changes_a_model_unnoticed(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest, _: manifest.update(format_version=2), "upgrade edgefer"),
+        (lambda manifest, _: manifest.update(format_version=3), "upgrade edgefer"),
         (lambda manifest, _: manifest["labels"].reverse(), "manifest does not match"),
         (lambda _, members: members.update({"n.onnx": b"other"}), "n.onnx does not match"),
         (lambda _, members: members.update({"../x": b""}), "members"),
@@ -109,7 +109,7 @@ def test_parts_that_do_not_fit_are_refused_on_loading(model, change):
 
 def test_embedded_models_are_small_and_state_their_terms():
     paths = list(EMBEDDED_FOLDER.glob("*.efm"))
-    assert len(paths) == 4
+    assert len(paths) == 5
     sizes = [(m.filename, m.compress_size) for p in paths for m in zipfile.ZipFile(p).infolist()]
     for_litert = sum(size for name, size in sizes if name.endswith(".tflite"))
     assert for_litert <= 5_000_000
@@ -140,21 +140,22 @@ def test_files_of_format_1_keep_their_meaning(path, demo):
         assert model.name_scores(scores)[0] == label
 
 
-def test_the_landmarks_stay_where_stored_models_learned_them(demo):
-    recognizer = edgefer.Recognizer("geometry")
+def test_only_files_of_format_1_get_the_landmarks_of_version_0_1(demo):
     released = np.load(ROOT / "tests/format1/released.npz")["landmarks"]
-    for numbers, expected in zip(SHOWN.values(), released, strict=True):
-        recognizer.reset()
-        found = [recognizer.process(demo[number]).faces[0].landmarks for number in numbers]
-        distances = np.linalg.norm(found - expected, axis=-1)
-        assert distances.mean() < 0.015 * aligned_box(expected[0]).side
+    stored = load_artifact(ROOT / "tests/format1/geometry-svm.efm")
+
+    def distance(artifact):
+        recognizer, found = edgefer.Recognizer(artifact), []
+        for numbers in SHOWN.values():
+            recognizer.reset()
+            found.append([recognizer.process(demo[n]).faces[0].landmarks for n in numbers])
+        return np.linalg.norm(found - released, axis=-1).mean() / aligned_box(released[0, 0]).side
+
+    assert distance(stored) < 0.004 < distance(replace(stored, format_version=2))
 
 
-# The two left out learned nine pictures by heart, and a shift of one pixel changes their labels.
-@pytest.mark.parametrize(
-    "path", [p for p in FORMAT_1 if p.stem not in ("bilstm", "hog-svm")], ids=lambda p: p.stem
-)
-def test_files_of_format_1_work_with_the_embedded_landmarker(path, demo):
+@pytest.mark.parametrize("path", FORMAT_1, ids=lambda path: path.stem)
+def test_files_of_format_1_name_the_expressions_that_they_learned(path, demo):
     recognizer = edgefer.Recognizer(path)
     for label, numbers in SHOWN.items():
         assert edgefer.classify([demo[number] for number in numbers], recognizer).label == label
