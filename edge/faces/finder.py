@@ -21,9 +21,10 @@ TURNED_ODDS = 0.15
 """A face on its side is rare, so the detector's odds for one are multiplied by this."""
 PRESENCE_TO_RETRY = 0.05
 """Under this, a crop is not cut again to give the landmarker a better look."""
-# Shifts are in sides of the crop. Past the first it is cut again; under the second it stays put.
+# Shifts are in sides of the crop. Past the first it is cut again; under the second it is steady.
 RECUT_SHIFT = 0.06
 STEADY_SHIFT = 0.02
+MIN_FOLLOWED_SHARE = 0.3
 MAX_PASSES = 3
 MIN_SIDE = 14
 SAME_FACE_OFFSET = 0.25
@@ -125,7 +126,9 @@ class FaceFinder:
             if shift < tolerance or attributes.presence < PRESENCE_TO_RETRY:
                 break
         # A crop that followed every tremor of the landmarks would feed that tremor back.
-        return Sighting(landmarks, last if shift < STEADY_SHIFT else box, attributes, mesh)
+        share = min(MIN_FOLLOWED_SHARE + (shift / (2 * STEADY_SHIFT)) ** 2, 1)
+        centre, axis = (old + share * (new - old) for old, new in zip(last, box, strict=True))
+        return Sighting(landmarks, CropBox(centre, axis), attributes, mesh)
 
 
 def _is_taken(box: CropBox, taken: Iterable[CropBox]) -> bool:
