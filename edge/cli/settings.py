@@ -140,8 +140,8 @@ def _check_meaning(name: str, value: Any) -> None:
 
         split_choice(value)
     elif name in ("mqtt", "device"):
-        from edgefer.edge.outputs.broker import parse_broker
-        from edgefer.edge.outputs.device_name import checked_device
+        from edgefer.edge.outputs.mqtt.broker import parse_broker
+        from edgefer.edge.outputs.mqtt.device_name import checked_device
 
         (parse_broker if name == "mqtt" else checked_device)(value)
     elif name in ("preview_address", "preview_token"):

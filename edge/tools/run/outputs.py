@@ -10,8 +10,8 @@ from edgefer.edge.core.errors import OutputError
 from edgefer.edge.core.extras import needs_extra
 from edgefer.edge.core.frame import Frame
 from edgefer.edge.core.results import Result
-from edgefer.edge.outputs.broker import parse_broker
-from edgefer.edge.outputs.device_name import checked_device, default_device
+from edgefer.edge.outputs.mqtt.broker import parse_broker
+from edgefer.edge.outputs.mqtt.device_name import checked_device, default_device
 from edgefer.edge.outputs.output import Output
 from edgefer.edge.pipeline.recognizer import Recognizer
 from edgefer.edge.sources.source import Source
@@ -90,7 +90,7 @@ class RunOutputs(Output):
             log.warning("the preview is at %s", self.preview.link)
         if settings.mqtt is not None:
             with needs_extra("mqtt"):
-                from edgefer.edge.outputs.mqtt import MqttOutput
+                from edgefer.edge.outputs.mqtt.output import MqttOutput
 
             broker = parse_broker(settings.mqtt, os.environ.get("EDGEFER_MQTT_PASSWORD"))
             device = checked_device(settings.device or default_device(camera, sources))

@@ -12,8 +12,8 @@ from support import empty, needs, wait_until
 import edgefer
 from edgefer import Result
 from edgefer.edge.core.results import Moment
-from edgefer.edge.outputs.broker import parse_broker
-from edgefer.edge.outputs.mqtt import MqttOutput
+from edgefer.edge.outputs.mqtt.broker import parse_broker
+from edgefer.edge.outputs.mqtt.output import MqttOutput
 from edgefer.edge.outputs.records import csv_text
 from edgefer.edge.outputs.video import VideoFile
 from edgefer.edge.pipeline.events import EventTracker

@@ -14,8 +14,9 @@ from servers import MOSQUITTO, Mosquitto, free_port, listening
 from support import assert_one_line, cli, needs, records, running_cli, wait_until
 
 import edgefer
-from edgefer.edge.outputs import mqtt
-from edgefer.edge.outputs.broker import parse_broker
+from edgefer.edge.outputs.mqtt.broker import parse_broker
+from edgefer.edge.outputs.mqtt.connection import tls_context
+from edgefer.edge.outputs.mqtt.output import MqttOutput
 
 pytestmark = needs(MOSQUITTO)
 
@@ -147,13 +148,13 @@ def test_a_restarted_broker_gets_every_event_and_a_killed_device_goes_offline(
 
 
 def test_the_queue_is_bounded_and_keeps_the_newest(tmp_path, monkeypatch, recognizer, faces):
-    monkeypatch.setattr(mqtt, "MAX_WAITING", 10)
-    monkeypatch.setattr(mqtt, "CLOSE_WAIT_S", 30)
+    monkeypatch.setattr("edgefer.edge.outputs.mqtt.backlog.MAX_WAITING", 10)
+    monkeypatch.setattr("edgefer.edge.outputs.mqtt.output.CLOSE_WAIT_S", 30)
     broker = Mosquitto(tmp_path, "allow_anonymous true")
     photo = edgefer.Frame(faces["neutral"], is_photo=True)
     with broker, listening(broker.port) as heard:
         broker.stop()
-        output = mqtt.MqttOutput(
+        output = MqttOutput(
             parse_broker(f"mqtt://127.0.0.1:{broker.port}"), "a", None, make_panel(recognizer)
         )
         for number in range(100):
@@ -255,6 +256,6 @@ def test_a_home_made_authority_is_trusted_where_python_checks_strictly(tmp_path,
     ) as broker:
         with pytest.raises(ssl.SSLCertVerificationError):
             shake_hands(as_in_python_3_13(cafile=authority))
-        shake_hands(mqtt._tls_context(authority))
+        shake_hands(tls_context(authority))
         with pytest.raises(ssl.SSLCertVerificationError, match="mismatch"):
-            shake_hands(mqtt._tls_context(authority), "other.example")
+            shake_hands(tls_context(authority), "other.example")

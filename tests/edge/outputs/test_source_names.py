@@ -6,7 +6,7 @@ import pytest
 
 from edgefer.edge.core.text import without_secrets
 from edgefer.edge.outputs import device_name
-from edgefer.edge.outputs.device_name import default_device
+from edgefer.edge.outputs.mqtt.device_name import default_device
 
 
 @pytest.fixture(autouse=True)
