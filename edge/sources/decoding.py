@@ -2,33 +2,26 @@
 
 import math
 import re
-import threading
 import warnings
 from collections.abc import Generator
 from typing import Any
 
 import av
-import cv2
-import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorRange, VideoReformatter
 
-from edgefer.edge.core.arrays import Image
 from edgefer.edge.core.errors import SourceError
 from edgefer.edge.core.limits import ASSUMED_FPS, PICTURE_LIMIT, is_too_large
-from edgefer.edge.core.picture import Picture, expand_range
+from edgefer.edge.core.picture import Picture
 from edgefer.edge.device.board import usable_cores
-from edgefer.edge.sources.source import View
+from edgefer.edge.sources.stream_clock import StreamClock
+from edgefer.edge.sources.video_pictures import ColourConverter, StreamShape, VideoPicture
 
 MAX_DECODER_THREADS = 16  # FFmpeg advises against more.
 PIXELS_A_THREAD = 854 * 480 // 2
 """One thread decodes this much while a frame is recognized. More would only hold more frames."""
 MAX_ERRORS_IN_A_ROW = 50
-MAX_PIXEL_ASPECT = 4
 # FFmpeg plays a text file as a recording of a terminal.
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
-# The pixel formats whose first plane is the luma alone. The group is the depth, if it is above 8.
-_PLANAR_LUMA = re.compile(r"nv(?:12|21|16|24)|(?:yuv[aj]?4\d\dp|gray)(?:(\d+)le)?")
 
 
 class NotOpened(Exception):
@@ -74,7 +67,7 @@ class Decoder:
         self.broke_off = False
         self.has_stalled = False
         self.first_packet: tuple[int | None, bytes] | None = None
-        self._converter = _ColourConverter()
+        self._converter = ColourConverter()
 
     def _video_stream(self) -> av.VideoStream:
         streams = [stream for stream in self._container.streams.video if stream.codec_context]
@@ -108,15 +101,15 @@ class Decoder:
     def pictures(self) -> Generator[tuple[Picture, float] | None, None, None]:
         """Each picture with its time from the first, and None for a packet that gave no picture."""
         may_jump = bool(self._container.format.flags & av.format.Flags.ts_discont.value)
-        clock = _Clock(self.fps, may_jump)
-        shape = _Shape(self._stream)
+        clock = StreamClock(self.fps, may_jump)
+        shape = StreamShape(self._stream)
         for frame in self._frames():
             if frame is None:
                 yield None
                 continue
             view = shape.view_of(frame)
             self._check_size(frame.width, frame.height)
-            picture = view.show(_VideoPicture(frame, self._converter))
+            picture = view.show(VideoPicture(frame, self._converter))
             yield picture, clock.time_of(self._stamp_s(frame))
 
     def _stamp_s(self, frame: av.VideoFrame) -> float | None:
@@ -191,116 +184,3 @@ def _open_container(
     except av.FFmpegError:
         raise NotOpened from None
     return container
-
-
-class _Clock:
-    """Turns a stream's timestamps into times that start at 0 and always rise."""
-
-    MAX_STEP_BACK_S = 0.5
-    MAX_STEP_FORWARD_S = 10.0
-
-    def __init__(self, fps: float, may_jump: bool) -> None:
-        self._period_s = 1 / fps
-        self._may_jump = may_jump
-        self._origin_s: float | None = None
-        self._time_s = -self._period_s
-
-    def time_of(self, stamp_s: float | None) -> float:
-        time_s = self._time_s + self._period_s
-        if stamp_s is not None:
-            if self._origin_s is None or self._is_new_start(stamp_s - self._origin_s):
-                self._origin_s = stamp_s - time_s
-            if stamp_s - self._origin_s > self._time_s:
-                time_s = stamp_s - self._origin_s
-        self._time_s = time_s
-        return time_s
-
-    def _is_new_start(self, time_s: float) -> bool:
-        """Whether the timestamps have jumped, as they do where two recordings were joined."""
-        step_s = time_s - self._time_s
-        longest_s = self.MAX_STEP_FORWARD_S + self._period_s
-        return step_s < -self.MAX_STEP_BACK_S or (self._may_jump and step_s > longest_s)
-
-
-class _Shape:
-    """Follows the rotation and the pixel shape of a stream, which may change at a keyframe."""
-
-    def __init__(self, stream: av.VideoStream) -> None:
-        self._stream = stream
-        self._size = (0, 0)
-        self._first_coded_aspect: float | None = None
-        self._view = View()
-
-    def view_of(self, frame: av.VideoFrame) -> View:
-        size = frame.width, frame.height
-        if size != self._size or frame.key_frame:
-            rotate = round(-frame.rotation / 90) * 90 % 360 or self._view.rotate
-            stretch = self._pixel_aspect()
-            aspect = None if stretch == 1 else stretch * size[0] / size[1]
-            self._size = size
-            self._view = View(rotate=rotate, aspect=aspect)
-        return self._view
-
-    def _pixel_aspect(self) -> float:
-        """A pixel's width over its height. For DV and many security recorders it is not 1."""
-        aspect = float(self._stream.codec_context.sample_aspect_ratio or 1)
-        if self._first_coded_aspect is None:
-            self._first_coded_aspect = aspect
-        # The container overrules the codec, but it describes only the start of the stream.
-        if aspect == self._first_coded_aspect:
-            aspect = float(self._stream.sample_aspect_ratio or aspect)
-        return aspect if 1 / MAX_PIXEL_ASPECT <= aspect <= MAX_PIXEL_ASPECT else 1.0
-
-
-class _ColourConverter:
-    """Converts one stream's frames to BGR from any thread. Its set-up is slow, so it is shared."""
-
-    def __init__(self) -> None:
-        self._reformatter = VideoReformatter()
-        self._lock = threading.Lock()
-
-    def to_bgr(self, frame: av.VideoFrame) -> Image:
-        if frame.format.name == "bgr24":
-            return frame.to_ndarray().copy()  # The decoder may still need the original.
-        levels = ColorRange.JPEG if _is_full_range(frame) else ColorRange.MPEG
-        with self._lock:
-            converted = self._reformatter.reformat(
-                frame,
-                format="bgr24",
-                src_color_range=levels,
-                dst_color_range=ColorRange.JPEG,
-                threads=1,
-            )
-        return np.ascontiguousarray(converted.to_ndarray())
-
-
-def _is_full_range(frame: av.VideoFrame) -> bool:
-    pixel_format = frame.format
-    is_yuv = not (pixel_format.is_rgb or pixel_format.has_palette)
-    if not is_yuv or pixel_format.name.startswith(("yuvj", "gray", "ya", "mono")):
-        return True
-    return frame.color_range == ColorRange.JPEG
-
-
-class _VideoPicture(Picture):
-    def __init__(self, frame: av.VideoFrame, converter: _ColourConverter) -> None:
-        super().__init__((frame.width, frame.height))
-        self._frame = frame
-        self._converter = converter
-
-    def to_colour(self) -> Image:
-        return self._converter.to_bgr(self._frame)
-
-    def to_grey(self) -> Image:
-        frame = self._frame
-        planar = _PLANAR_LUMA.fullmatch(frame.format.name)
-        plane = frame.planes[0]
-        if not planar or plane.line_size < 0:
-            return cv2.cvtColor(self.colour(), cv2.COLOR_BGR2GRAY)
-        bits = int(planar[1] or 8)
-        values = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2")
-        luma = values.reshape(frame.height, -1)[:, : frame.width]
-        if not _is_full_range(frame):
-            return expand_range(luma, bits)
-        # The decoder may still need the original, so this is a copy in either case.
-        return luma.copy() if bits == 8 else cv2.convertScaleAbs(luma, alpha=255 / (2**bits - 1))
