@@ -19,7 +19,8 @@ from edgefer.edge.sources.video_pictures import ColourConverter, StreamShape, Vi
 MAX_DECODER_THREADS = 16  # FFmpeg advises against more.
 PIXELS_A_THREAD = 854 * 480 // 2
 """One thread decodes this much while a frame is recognized. More would only hold more frames."""
-MAX_ERRORS_IN_A_ROW = 50
+MAX_ERRORS_IN_A_ROW = 2000
+"""MPEG-TS gives one error for each 64 kB of a hole, so this crosses a hole of 130 MB."""
 # FFmpeg plays a text file as a recording of a terminal.
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 
@@ -151,7 +152,7 @@ class Decoder:
                         errors = 0
                         yield packet
                 break
-            except av.InvalidDataError:  # The demuxer may find its way back.
+            except (av.InvalidDataError, BlockingIOError):  # The demuxer may find its way back.
                 self.is_damaged = True
                 errors += 1
                 if errors == MAX_ERRORS_IN_A_ROW:

@@ -48,6 +48,20 @@ def test_damage_is_named_after_the_good_frames(tmp_path, name, options):
         assert len(frames) >= 15
 
 
+@pytest.mark.parametrize("name", ["a.ts", "a.mkv", "a.avi", "a.mp4"])
+def test_the_frames_after_a_large_hole_are_read(tmp_path, name):
+    path = encode(tmp_path / name, "-vf", "noise=alls=99:allf=t", "-qp", 0, "-g", 10)
+    whole = path.read_bytes()
+    start = len(whole) // 3
+    size = 150_000
+    assert size < start
+    path.write_bytes(whole[:start] + bytes(size) + whole[start + size :])
+    frames = []
+    with pytest.raises(edgefer.SourceError, match=f"{name} is damaged"):
+        frames.extend(edgefer.frames(path))
+    assert len(frames) >= 55
+
+
 def test_a_variable_rate_keeps_its_times_and_is_not_damage(tmp_path):
     gap = ["-vf", "select='not(between(n,10,69))'", "-vsync", "vfr"]
     expected = np.r_[0:10, 70:90] / 30
