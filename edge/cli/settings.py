@@ -62,6 +62,8 @@ def _untyped_options(
     """The file's values for those options of the command that the user left at their defaults."""
     if "model" in values:  # `bench` takes several.
         values = values | {"models": [values["model"]]}
+    if "max_mb" in values:
+        values = {"keep": _KEEP_WITH_MAX_MB} | values
     return {
         name: option.type_cast_value(context, values[name])
         for option in context.command.params
@@ -103,8 +105,6 @@ def read_settings(path: Path, context: click.Context) -> dict[str, Any]:
             raise UsageError(f"{path}: wrong value for {key}: {error}") from None
     if "when" in values:
         _check_rules(values, path)
-    if "max_mb" in values:
-        values.setdefault("keep", _KEEP_WITH_MAX_MB)
     return values
 
 

@@ -114,6 +114,13 @@ def test_a_cameras_settings_belong_to_that_camera(
     assert given.get("threads", 3) == 3
 
 
+def test_only_keys_that_the_file_holds_are_said_not_to_apply(tmp_path, caplog):
+    (config := tmp_path / "a.toml").write_text("camera = 0\nmax-mb = 20\nrotate = 180")
+    with caplog.at_level("INFO", "edgefer"):
+        options_of(run, "--demo", "--config", config)
+    assert caplog.messages[0].endswith("do not apply: max-mb, rotate")
+
+
 def test_the_shipped_settings_keep_five_segments_and_flags_alone_delete_nothing(tmp_path):
     shipped = ROOT / "firmware_configs/systemd/config.toml"
     given = options_of(run, "--config", shipped)
