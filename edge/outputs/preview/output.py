@@ -62,6 +62,8 @@ class PreviewOutput(Output):
 
     def wait_for_viewer(self, timeout_s: float) -> None:
         self._viewed.wait(timeout_s)
+        # The wait must not count toward the frame rate.
+        self._controls.monitor.interrupt()
 
     def linger_on_photo(self, timeout_s: float) -> None:
         """If the last frame was a photo, wait until nobody looks at it any more."""

@@ -33,7 +33,10 @@ function showCountdown(enrolment) {
 
 function verdict({ step, label, doubts, problem }) {
   if (step === "failed") return { mood: "doubtful", title: "Nothing was enrolled", detail: sentence(problem) };
-  if (step !== "done") return { mood: "", title: `Enrolling “${label}”…`, detail: "Follow the prompt on the picture." };
+  if (step !== "done") {
+    const subject = label === "neutral" ? "your resting face" : `“${label}”`;
+    return { mood: "", title: `Enrolling ${subject}…`, detail: "Follow the prompt on the picture." };
+  }
   if (doubts.length) {
     const detail = doubts.map((doubt) => sentence(`the model ${doubt}`)).join("\n");
     return { mood: "doubtful", title: "Some expressions look alike", detail };

@@ -183,6 +183,7 @@ def test_the_controls(page, kit):
     page.fill("#enrol-label", "wink")
     page.click("#enrol-form button")
     expect(page.locator("#countdown")).to_contain_text("Relax your face")
+    expect(page.locator("#verdict")).to_contain_text("your resting face")
     page.click("#cancel-enrolment")
     page.click("#pause")
     expect(page.locator("#pause")).to_have_text("Resume")

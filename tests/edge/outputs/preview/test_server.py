@@ -201,6 +201,9 @@ def test_a_video_waits_for_its_viewer_and_plays_at_its_own_speed(tmp_path, faces
         time.sleep(0.8)
         opened_s = time.monotonic()
         assert viewer.state()["health"]["frames"] <= 2
+        wait_until(lambda: viewer.state()["health"]["frames"] >= 4)
+        # The wait is no part of the rate, which would otherwise be below 3.
+        assert viewer.state()["health"]["fps"] > 3.5
         assert child.wait(60) == 0
         assert time.monotonic() - opened_s >= 7 / 5
 
