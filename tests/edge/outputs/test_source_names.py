@@ -5,7 +5,7 @@ import platform
 import pytest
 
 from edgefer.edge.core.text import without_secrets
-from edgefer.edge.outputs import device_name
+from edgefer.edge.outputs.mqtt import device_name
 from edgefer.edge.outputs.mqtt.device_name import default_device
 
 
