@@ -20,6 +20,15 @@ class Keep(click.IntRange):
         return None if str(value).lower() == "all" else super().convert(value, param, ctx)
 
 
+class Aspect(click.ParamType):  # type: ignore[type-arg]  # Only newer Click makes it generic.
+    """Given a plain function as the type, older Click drops the reason from its error."""
+
+    name = "W:H"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        return parse_aspect(value)
+
+
 class Size(click.ParamType):  # type: ignore[type-arg]  # Only newer Click makes it generic.
     name = "WxH"
 
@@ -64,7 +73,7 @@ camera = click.option(
 cropped = click.option("--cropped", is_flag=True, help="Each photo already is one tight face.")
 aspect = click.option(
     "--aspect",
-    type=parse_aspect,
+    type=Aspect(),
     metavar="W:H",
     help="The true shape of a picture that is stored squeezed, such as 16:9.",
 )

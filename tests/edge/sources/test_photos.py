@@ -16,6 +16,8 @@ CORNER[:16, :32] = (250, 120, 30)
 
 
 def saved(kind, orientation=1, **options):
+    if kind not in Image.registered_extensions().values():
+        pytest.skip(f"this Pillow cannot write {kind}")
     exif = Image.Exif()
     exif[0x0112] = orientation
     file = io.BytesIO()
