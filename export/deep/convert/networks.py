@@ -1,7 +1,9 @@
 """A trained network in every form that the engines run, each checked against PyTorch."""
 
+import contextlib
 import copy
 import logging
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
@@ -75,11 +77,13 @@ def export_networks(
     if for_litert and find_spec("litert_torch"):
         from edgefer.export.deep.convert import tflite_format
 
-        tflite = tflite_format.to_tflite(network, samples[0])
-        forms[LITERT_FLOAT] = check.passed(LITERT_FLOAT, tflite_format.halved_tflite(tflite))
-        if not any_size:
-            quantized = tflite_format.int8_tflite(tflite, samples, float_output=float_output)
-            forms[LITERT_INT8] = check.passed(LITERT_INT8, quantized)
+        # The converter prints its progress, which would spoil the output of `evaluate --json`.
+        with contextlib.redirect_stdout(sys.stderr):
+            tflite = tflite_format.to_tflite(network, samples[0])
+            forms[LITERT_FLOAT] = check.passed(LITERT_FLOAT, tflite_format.halved_tflite(tflite))
+            if not any_size:
+                quantized = tflite_format.int8_tflite(tflite, samples, float_output=float_output)
+                forms[LITERT_INT8] = check.passed(LITERT_INT8, quantized)
     return {engine.member(name): content for engine, content in forms.items()}
 
 

@@ -56,6 +56,12 @@ def test_every_engine_gives_the_outputs_under_their_names(exported, name, precis
     assert np.array_equal(engine.load(exported, "net")(SAMPLES[:1]), outputs["points"])
 
 
+def test_the_litert_converter_leaves_standard_output_to_the_results(capsys):
+    pytest.importorskip("litert_torch")
+    assert "net.tflite" in export_networks("net", ThreeHeads(), SAMPLES)
+    assert capsys.readouterr().out == ""
+
+
 def test_each_last_layer_stays_in_float_and_is_debiased(exported):
     graph = onnx.load_from_string(exported.networks["net.int8.onnx"]).graph
     floats = {tensor.name for tensor in graph.initializer if tensor.data_type == tensor.FLOAT}
