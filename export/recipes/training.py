@@ -49,11 +49,14 @@ def train(
     )
     split = f"inner hold-out, {'by subject' if used.knows_subjects else 'stratified'}"
     is_fer = dataset.layout in (fer2013.LAYOUT, fer2013.VOTED_LAYOUT)
-    if is_fer and artifact.card.get("backbone") == EMBEDDED:
-        split += "; too high, since the embedded backbone has seen these faces"
+    terms = "Those of the training data. The embedded landmarker is not for commercial use."
+    if artifact.card.get("backbone") == EMBEDDED:
+        terms += " Nor is this model, which starts from the network of `default` and has its terms."
+        if is_fer:
+            split += "; too high, since the embedded backbone has seen these faces"
     card = {
         "data": preparation.name,
-        "terms": "Those of the training data. The embedded landmarker is not for commercial use.",
+        "terms": terms,
         "samples": dict(sorted(used.counts.items())),
         "unusable_samples": len(dataset.samples) - len(examples),
         "subjects": subjects,

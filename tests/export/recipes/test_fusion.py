@@ -79,6 +79,7 @@ def test_fusion_on_speech_reads_the_head_and_embeds_a_frame_once(clips, demo, mo
     recognizer = edgefer.Recognizer(train("fusion", clips, ["speech=yes", "epochs=0"]))
     model = recognizer.model
     assert len(model.artifact.arrays["weights"]) % 64 == 12
+    assert "the network of `default` and has its terms" in model.artifact.card["terms"]
     embedded = []
     backbone = model._encoder._backbone
     monkeypatch.setattr(model._encoder, "_backbone", lambda f: embedded.append(1) or backbone(f))
