@@ -69,7 +69,8 @@ def any_text(key: str, text: str) -> str:
 
 
 def _yes_or_no(key: str, text: str) -> bool:
-    return Choice("yes", "no")(key, text) == "yes"
+    # The settings file is TOML, so users know these values as true and false too.
+    return Choice("yes", "no", "true", "false")(key, text) in ("yes", "true")
 
 
 OptionalText: TypeAlias = Annotated[str | None, any_text]
@@ -145,7 +146,7 @@ class RecipeSettings(Settings):
 
 
 def key_of(assignment: str) -> str:
-    return assignment.partition("=")[0].strip().lower()
+    return assignment.partition("=")[0].strip().lower().replace("-", "_")
 
 
 def refuse_unknown(assignments: Iterable[str], *kinds: type[Settings]) -> None:

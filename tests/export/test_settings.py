@@ -35,6 +35,11 @@ def test_a_given_value_outranks_the_variants_default():
     assert (settings.cost, settings.head, settings.bilateral) == (3, "rbf", False)
 
 
+def test_keys_and_values_may_be_spelled_as_in_the_settings_file():
+    settings = find_recipe("siamese").settings_type.parse(["keep-float=true", "augment=False"])
+    assert (settings.keep_float, settings.augment) == (True, False)
+
+
 @pytest.mark.parametrize("assignment", ["gamma=nan", "faces=2.5", "gamma", "bilateral=maybe"])
 def test_a_bad_value_is_refused_by_its_key(assignment):
     with pytest.raises(UsageError, match=assignment.partition("=")[0]):
