@@ -96,7 +96,8 @@ def _signature(path: Path, content: bytes, engine: Engine) -> Signature:
         if b"\n\x08location\x12" in content:
             raise ModelError(
                 f"{path} keeps weights in external data files",
-                hint="save it as one file, as onnx.save(onnx.load(NAME), NEW) does",
+                hint="save it as one file, with torch.onnx.export(..., external_data=False) "
+                "or onnx.save(onnx.load(NAME), NEW)",
             ) from error
         raise ModelError(
             f"{path} is no ONNX or TFLite model that loads here ({gist(error)})",

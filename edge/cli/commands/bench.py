@@ -65,7 +65,7 @@ def bench(
     """
     if merge and (not files or every_recipe or tune or camera is not None):
         raise click.UsageError("--merge takes the files that --json wrote, and times nothing.")
-    if not merge and len(files) > 1:
+    if not merge and (len(files) > 1 or any(name.endswith(".json") for name in files)):
         raise click.UsageError("Give one SOURCE, or --merge for reports.")
     if files and camera is not None:
         raise click.UsageError("Give SOURCE or --camera, not both.")

@@ -63,11 +63,18 @@ def read_reports(paths: Sequence[Path]) -> list[dict[str, Any]]:
     reports = []
     for path in paths:
         content = read_limited(path, EdgeferError, MAX_REPORT_BYTES)
+        refusal = f"{path} is no report of `edgefer bench --json`"
+        if not content.strip():  # The shell creates the file even if the command then fails.
+            raise EdgeferError(f"{refusal}: it is empty", hint="time that board again")
         try:
             stored = json.loads(content, parse_constant=_no_number)
             for report in stored.get("boards", [stored]):
+                if len(report["models"]) + len(report.get("skipped", [])) > MAX_MODELS:
+                    raise EdgeferError(f"{refusal}: it has over {MAX_MODELS} models")
                 _board(report)
                 reports.append({"file": path.stem} | report)
+        except json.JSONDecodeError as error:
+            raise EdgeferError(f"{refusal}: line {error.lineno} is not valid JSON") from error
         except (
             ArithmeticError,
             AttributeError,
@@ -76,9 +83,7 @@ def read_reports(paths: Sequence[Path]) -> list[dict[str, Any]]:
             TypeError,
             ValueError,
         ) as error:
-            raise EdgeferError(
-                f"{path} is no report of `edgefer bench --json`, or has over {MAX_MODELS} models"
-            ) from error
+            raise EdgeferError(f"{refusal}: a figure is missing or wrong") from error
         if len(reports) > MAX_BOARDS:
             raise UsageError("there are too many boards", hint=f"the limit is {MAX_BOARDS}")
     if not reports:
@@ -105,8 +110,6 @@ def model_keys(boards: Sequence[Board]) -> list[tuple[str, str]]:
 def _board(report: dict[str, Any]) -> Board:
     timings = report["models"]
     skipped = report.get("skipped", [])
-    if len(timings) + len(skipped) > MAX_MODELS:
-        raise ValueError("too many models")
     fps = _positive(report.get("fps", ASSUMED_FPS))
     results: dict[tuple[str, str], Figures | str] = {}
     results |= {_key(timing): _figures(timing, fps) for timing in timings}

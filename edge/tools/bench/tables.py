@@ -27,7 +27,7 @@ def print_tables(report: dict[str, Any]) -> None:
         console.print(f"\n{printable(timing['model'])}{mark}", style="bold")
         console.print(
             "{engine}, {precision}, {threads} thread(s); {size[0]}x{size[1]}, "
-            "{faces_per_frame:g} faces a frame".format(**timing)
+            "{faces_per_frame:g} face(s) a frame".format(**timing)
         )
         costs = [f"cold start {timing['cold_start_s']:.2f} s"]
         if timing["peak_mb"] is not None:

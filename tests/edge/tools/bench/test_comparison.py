@@ -83,6 +83,25 @@ def test_another_file_is_refused_by_name(tmp_path, content):
         comparison.read_reports([stored(tmp_path / "a.json", content)])
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "it is empty"),
+        ('{"models":\n[', "line 2 is not valid JSON"),
+        ({"models": [{}] * 501}, "over 500 models"),
+        ({"models": [{}]}, "a figure is missing"),
+    ],
+)
+def test_a_refusal_names_its_cause(tmp_path, content, cause):
+    stored(path := tmp_path / "a.json", content)
+    with pytest.raises(edgefer.EdgeferError, match=cause):
+        comparison.read_reports([path])
+
+
+def test_a_report_given_as_a_source_asks_for_merge(tmp_path):
+    assert_one_line(cli("bench", stored(tmp_path / "a.json", report())), 2, "--merge")
+
+
 def test_too_much_is_refused_and_no_input_is_overwritten(tmp_path):
     path = stored(tmp_path / "a.html", report())
     assert_one_line(cli("bench", "--merge", path, "-o", path), 2, "would overwrite")
