@@ -38,6 +38,10 @@ KNOWN_REST_SHIFTS = {
 
 Contempt and disgust lie nearest to neutral, and would otherwise take all that it gives up.
 """
+DEPARTURE = (0.5, 2.0)
+"""A face leaves its rest as an expression's logit gains this much on neutral's."""
+REST_LEAD = 1.0
+"""At its own rest, a face's neutral logit is raised until it leads by this much."""
 MIN_REST_MARGIN = -1.5
 """A face whose neutral logit trails the highest by more than this is never taken to be at rest."""
 SPEECH_SHIFTS = {
@@ -112,8 +116,8 @@ class _RestFollower(Follower):
         rest_yaw, rest_pitch, _ = self._rest[_LOGITS.stop :].tolist()
         turned = math.hypot(yaw - rest_yaw, pitch - rest_pitch) / REST_POSE_DEGREES
         trust = min(self._rested_s / REST_TRUSTED_AFTER_S, 1) * math.exp(-(turned**2))
-        logits = features[_LOGITS] - trust * (self._rest[_LOGITS] - model.mean_rest)
-        logits += (1 - talking) * trust * model.known_rest_shifts + talking * model.speech_shifts
+        logits = features[_LOGITS] + talking * model.speech_shifts
+        logits += trust * self._correction(features[_LOGITS], talking)
         scores = softmax(logits)
 
         # A face that arrives with a clear expression, or any smile, may hold it without losing it.
@@ -128,6 +132,18 @@ class _RestFollower(Follower):
             scores = scores + kept * (self._recent - scores)
         self._recent = scores
         return scores
+
+    def _correction(self, logits: Array, talking: float) -> Array:
+        """What knowing this face's rest adds to its logits. At a plain rest that is nothing."""
+        model, rest = self._model, self._rest[_LOGITS]
+        change = (logits - rest).tolist()
+        departure = ramp(max(change) - change[self._neutral], *DEPARTURE)
+        correction: Array = model.mean_rest - rest + (1 - talking) * model.known_rest_shifts
+        correction *= departure
+        others = rest.tolist()
+        lead = others.pop(self._neutral) - max(others)
+        correction[self._neutral] += (1 - departure) * max(REST_LEAD - lead, 0)
+        return correction
 
     def _learn(self, features: Array, weight_s: float) -> None:
         if weight_s > 0:

@@ -34,6 +34,12 @@ def test_a_face_that_rests_a_little_sad_is_soon_neutral_and_can_still_be_sad(mod
     assert last_label(model, (rest, 3), (features(model, sadness=4), 1)) == "sadness"
 
 
+def test_a_still_face_that_is_plainly_neutral_keeps_its_scores(model):
+    follower, rest = model.follow(), features(model, sadness=-2)
+    scores = [follower.update(rest.copy(), number / 30) for number in range(300)]
+    assert np.abs(scores - model.score_photo(rest)).max() < 0.02
+
+
 def test_a_faint_expression_shows_once_the_rest_is_known_and_stays(model):
     faint = features(model, anger=-0.3)
     assert last_label(model, (faint, 0.1)) == "neutral"
