@@ -125,7 +125,10 @@ def _find_header(text: str, path: Path, needs_labels: bool) -> tuple[str, int, d
             for line, cells in _rows(start, delimiter, path):
                 if {"path", second} <= (columns := _columns(cells)).keys():
                     return delimiter, line, columns
-    raise DatasetError(f"{path} has no header row", hint="add one that reads path,label,subject")
+    raise DatasetError(
+        f"{path} has no header row that names path and label",
+        hint="add one that reads path,label,subject",
+    )
 
 
 def subject_key(text: str) -> str | None:

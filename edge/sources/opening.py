@@ -62,6 +62,8 @@ def open_source(
     as_clip: bool = False,
     on_bad_photo: Callable[[SourceError], None] | None = None,
 ) -> Source:
+    if isinstance(source, int):
+        raise UsageError(f"{source} is no path or URL", hint=f"for a camera, use camera={source}")
     name = os.fspath(source)
     if is_url(name) and not name.startswith("file://"):
         return open_stream(name, view)
@@ -79,6 +81,8 @@ def open_source(
         raise SourceError(
             f"{name} is a table", hint="give it to `edgefer run` or `edgefer classify`"
         )
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise SourceError(f"{name} is a spreadsheet", hint="save it as CSV")
     if not path.is_dir() and not is_photo(path) and not holds_photo(path):
         return open_video(path, name, view)
     paths = photos_in(path) if path.is_dir() else [path]

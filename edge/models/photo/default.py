@@ -27,11 +27,11 @@ REST_TIME_CONSTANT_S = 6.0
 REST_POSE_DEGREES = 25
 """A rest that was learned with the head this far from its present pose counts for much less."""
 KNOWN_REST_SHIFTS = {
-    NEUTRAL: -2,
-    "anger": 0.5,
+    NEUTRAL: -2.5,
     "contempt": -3,
     "disgust": -1,
     "fear": 1,
+    "happiness": -1,
     "surprise": 1,
 }
 """Added to the logits once a face's rest is known, when there is less need for caution.

@@ -22,6 +22,8 @@ class OwnFrames(Source):
     """
 
     def __init__(self, frames: Iterable[Frame | Image], fps: float | None) -> None:
+        if isinstance(frames, int):
+            raise UsageError("this is a number", hint=f"use edgefer.frames(camera={frames})")
         # Iterating over one picture would give its rows.
         if isinstance(frames, np.ndarray) and frames.shape[2:] in ((), (3,), (4,)):
             raise UsageError("this is one picture", hint="use Recognizer.process_photo, or a list")

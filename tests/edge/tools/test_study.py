@@ -263,3 +263,11 @@ def test_a_table_with_names_in_another_case_lists_their_folder_once(tmp_path, mo
     monkeypatch.setattr(label_table, "visible_entries", lambda at: listed.append(at) or photos)
     rows = label_table.read_label_table(table, needs_labels=True)
     assert ([row.path for row in rows], listed) == (photos, [tmp_path])
+
+
+def test_a_spreadsheet_and_a_camera_number_are_named_for_what_they_are(tmp_path):
+    (tmp_path / "labels.xlsx").write_bytes(b"PK")
+    assert "save it as CSV" in cli("classify", tmp_path / "labels.xlsx").stderr
+    for call in (edgefer.frames, edgefer.run):
+        with pytest.raises(edgefer.EdgeferError, match="camera=0"):
+            call(0)
