@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgefer.edge.core.arrays import Image, Points
+from edgefer.edge.core.vectors import ramp
 from edgefer.edge.faces.alignment import CropBox, cropped_box, tracking_box
 from edgefer.edge.faces.detectors.scaling import search_step, shrink
 from edgefer.edge.faces.interfaces import Attributes, Detection, Detector, Landmarker, SeenFace
@@ -24,7 +25,9 @@ PRESENCE_TO_RETRY = 0.05
 # Shifts are in sides of the crop. Past the first it is cut again; under the second it is steady.
 RECUT_SHIFT = 0.06
 STEADY_SHIFT = 0.02
-MIN_FOLLOWED_SHARE = 0.3
+FOLLOWED_SHIFTS = (0.005, 0.03)
+"""The crop follows none of the first shift and all of the second. With one sharp threshold, the
+rounding of one engine would set it on another course than the next."""
 MAX_PASSES = 3
 MIN_SIDE = 14
 SAME_FACE_OFFSET = 0.25
@@ -126,7 +129,7 @@ class FaceFinder:
             if shift < tolerance or attributes.presence < PRESENCE_TO_RETRY:
                 break
         # A crop that followed every tremor of the landmarks would feed that tremor back.
-        share = min(MIN_FOLLOWED_SHARE + (shift / (2 * STEADY_SHIFT)) ** 2, 1)
+        share = ramp(shift, *FOLLOWED_SHIFTS)
         centre, axis = (old + share * (new - old) for old, new in zip(last, box, strict=True))
         return Sighting(landmarks, CropBox(centre, axis), attributes, mesh)
 

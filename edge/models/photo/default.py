@@ -28,10 +28,10 @@ REST_POSE_DEGREES = 25
 """A rest that was learned with the head this far from its present pose counts for much less."""
 KNOWN_REST_SHIFTS = {
     NEUTRAL: -2.5,
+    "anger": 0.5,
     "contempt": -3,
     "disgust": -1,
     "fear": 1,
-    "happiness": -1,
     "surprise": 1,
 }
 """Added to the logits once a face's rest is known, when there is less need for caution.
@@ -126,12 +126,12 @@ class _RestFollower(Follower):
             restfulness = (1 - talking) * (1 - trust + trust * scores[self._neutral] ** 2)
             self._learn(features, elapsed_s * restfulness)
 
-        # Squared, so that a face soon answers at once again when it has stopped talking.
-        if (memory_s := talking**2 * SPEECH_TIME_CONSTANT_S) and self._recent is not None:
-            kept = math.exp(-elapsed_s / memory_s)
-            scores = scores + kept * (self._recent - scores)
-        self._recent = scores
-        return scores
+        # This mean is kept in silence too. Speech is noticed only after its first vowels, and a
+        # mean that began then would begin with those.
+        recent = scores if self._recent is None else self._recent
+        self._recent = scores + math.exp(-elapsed_s / SPEECH_TIME_CONSTANT_S) * (recent - scores)
+        averaged: Array = scores + talking * (self._recent - scores)
+        return averaged
 
     def _correction(self, logits: Array, talking: float) -> Array:
         """What knowing this face's rest adds to its logits. At a plain rest that is nothing."""
