@@ -3,6 +3,8 @@ import shutil
 import sys
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# The tests already run on every core, and PyTorch's threads would only wait for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 import made_data
 import pytest

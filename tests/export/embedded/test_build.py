@@ -4,6 +4,7 @@ The data is made from the demo clip, and the shipped networks stand in for the t
 """
 
 import csv
+from functools import partial
 
 import cv2
 import numpy as np
@@ -79,6 +80,7 @@ def stand_in_teachers(monkeypatch, recognizer):
 @pytest.mark.usefixtures("stand_in_teachers")
 def test_every_stage_makes_a_file_that_the_runtime_uses(tmp_path, monkeypatch, demo, recognizer):
     import timm
+    from timm.optim.muon import Muon
 
     from edgefer.export.deep.convert import networks
     from edgefer.export.embedded import build, expression, geometry, landmark_crops, teacher
@@ -91,6 +93,9 @@ def test_every_stage_makes_a_file_that_the_runtime_uses(tmp_path, monkeypatch, d
         lambda *_, **__: create_model("test_vit", img_size=teacher.SIZE, num_classes=8),
     )
     monkeypatch.setattr(networks, "find_spec", lambda _: None)  # converting for LiteRT is slow
+    # Muon's iterations are in bfloat16, which many processors only emulate.
+    monkeypatch.setattr("edgefer.export.deep.loop.Muon", partial(Muon, ns_steps=1))
+    monkeypatch.setattr("edgefer.edge.faces.detectors.embedded.MAX_CELLS", 20)
     monkeypatch.setattr(build, "CALIBRATION_SAMPLES", 24)
     monkeypatch.setattr(build, "MINING_MIN_LOGIT", -9.0)
     monkeypatch.setattr(geometry, "RANKED_FACES", 60)
