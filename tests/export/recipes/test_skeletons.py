@@ -5,7 +5,7 @@ import zipfile
 
 import onnx
 
-from edgefer.edge.artifact import load_artifact
+from edgefer.edge.artifact import FORMAT_VERSION, load_artifact
 from edgefer.edge.engines.engine import INT8
 from edgefer.edge.models.loading import load_model
 from edgefer.edge.tools.bench.skeletons import VARIANTS, model_file, skeletons
@@ -30,6 +30,8 @@ def test_the_skeletons_run_on_this_code():
             if sum(entry.file_size for entry in archive.infolist()) < MAX_LOADED_BYTES:
                 artifact = load_model(load_artifact(path), INT8, for_timing=True).artifact
                 assert (artifact.recipe, artifact.untrained) == (skeleton.recipe, True)
+                # An older format would be timed with the older landmarker as well.
+                assert artifact.format_version == FORMAT_VERSION
                 loaded += 1
     assert loaded >= len(RECIPES)
 
